@@ -1,0 +1,88 @@
+"""Splits a model into tokens and reads its literals."""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lsm.dsl.errors import ModelError, Place
+from lsm.dsl.nesting import MAX_NESTING, TOO_DEEP
+
+RESERVED = frozenset(["for", "in", "if", "else", "and", "or", "not", "true", "false"])
+CLOSERS = {"(": ")", "[": "]", "{": "}"}
+
+_DIGITS = r"[0-9]+(?:_[0-9]+)*"
+# Any character beyond ASCII may be part of a name, since `\w` leaves out the vowel signs of many scripts.
+_TOKEN = re.compile(
+    rf"""\s*(?:
+      (?P<NAME>[^\x00-\x40\[-^`{{-\x7f\s][^\x00-/:-@\[-^`{{-\x7f\s]*)
+    | (?P<NUMBER>(?:{_DIGITS}(?:\.(?!\.)(?:{_DIGITS})?)?|\.{_DIGITS})(?:[eE][-+]?[0-9]+)?)
+    | (?P<STRING>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')
+    | (?P<COMMENT>\#.*)
+    | (?P<SYMBOL><->|<=>|->|\.\.|\*\*|//|[=!<>]=|&&|\|\||=[<>]|<>|\S)
+    )""",
+    re.VERBOSE,
+)
+_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)")
+_ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", '"': '"', "'": "'"}
+
+
+class Word(NamedTuple):
+    """`kind` is NAME, NUMBER, STRING, SYMBOL or END; `inside` is the innermost bracket still open."""
+
+    kind: str
+    text: str
+    place: Place
+    inside: "Word | None"
+
+
+def words(source: str, filename: str) -> Iterator[Word]:
+    """Every token, and then an END just after the last."""
+    opened: list[Word] = []
+    word = Word("END", "", Place(filename, 1, 1, ""), None)
+    for number, line in enumerate(re.split(r"\r\n?|\n", source.removeprefix("\ufeff")), 1):
+        for match in _TOKEN.finditer(line.rstrip()):
+            kind = str(match.lastgroup)
+            if kind == "COMMENT":
+                continue
+            place = Place(filename, number, match.start(kind) + 1, line)
+            word = Word(kind, match[kind], place, opened[-1] if opened else None)
+            if kind == "NAME" and not word.text.isidentifier():
+                _refuse_name(word)
+            yield word
+            if word.text in CLOSERS:
+                opened.append(word)
+                if len(opened) > MAX_NESTING:
+                    raise ModelError(TOO_DEEP, place)
+            elif word.text in ")]}":  # The parser has accepted it, so it matches.
+                opened.pop()
+    end = word.place._replace(column=word.place.column + len(word.text))
+    yield Word("END", "", end, opened[-1] if opened else None)
+
+
+def _refuse_name(word: Word) -> None:
+    at = next(i for i, c in enumerate(word.text) if not ("_" * bool(i) + c).isidentifier())
+    place = word.place._replace(column=word.place.column + at)
+    raise ModelError(f"unexpected character {word.text[at]!r}", place)
+
+
+def literal_value(word: Word) -> bool | int | float | str:
+    """The value of a number, a string, `true` or `false`."""
+    if word.kind == "NAME":
+        return word.text == "true"
+    if word.kind == "STRING":
+        return _ESCAPE.sub(_unescape, word.text[1:-1])
+    digits = word.text.replace("_", "")
+    if digits.isdigit():
+        digits = digits.lstrip("0") or "0"
+        if len(digits) > 19 or int(digits) >= 2**63:
+            raise ModelError("this integer is too large: it overflows 64 bits", word.place)
+        return int(digits)
+    if not math.isfinite(float(digits)):
+        raise ModelError("this number is too large: floats must be finite", word.place)
+    return float(digits)
+
+
+def _unescape(match: re.Match[str]) -> str:
+    code = match[1]
+    return chr(int(code[1:], 16)) if len(code) > 1 else _ESCAPED.get(code, match[0])

@@ -1,0 +1,226 @@
+"""The syntax tree. Chains of one precedence are flat, so a long one costs no depth."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TypeAlias, TypeVar, dataclass_transform
+
+from lsm.dsl.errors import Place
+
+_T = TypeVar("_T")
+
+
+@dataclass_transform(frozen_default=True)
+def _node(cls: type[_T]) -> type[_T]:
+    # Nodes compare by identity; each generated method would also add to every command's start-up.
+    return dataclass(frozen=True, eq=False, repr=False)(cls)
+
+
+@_node
+class Expression:
+    place: Place
+
+
+@_node
+class Literal(Expression):
+    value: bool | int | float | str
+
+
+@_node
+class Name(Expression):
+    name: str
+
+
+@_node
+class Unary(Expression):
+    """`-a`, `+a` or `not a`."""
+
+    operator: str
+    operand: Expression
+
+
+@_node
+class Chain(Expression):
+    """Operators of one precedence, applied from the left: `+ -`, `* / // %`, `|`, `&`, or one `**`."""
+
+    operands: tuple[Expression, ...]
+    operators: tuple[str, ...]
+    places: tuple[Place, ...]
+
+
+@_node
+class Comparison(Chain):
+    """`a < b <= c`, with `== != < <= > >=`, `in` and `not in`."""
+
+
+@_node
+class Logic(Expression):
+    """`and` or `or` over any number of operands; `a -> b` stands as `not a or b`."""
+
+    operator: str
+    operands: tuple[Expression, ...]
+
+
+@_node
+class Range(Expression):
+    low: Expression
+    high: Expression
+
+
+@_node
+class Conditional(Expression):
+    then: Expression
+    test: Expression
+    otherwise: Expression
+
+
+@_node
+class Index(Expression):
+    base: Expression
+    indices: tuple[Expression, ...]
+
+
+@_node
+class Field(Expression):
+    base: Expression
+    name: str
+
+
+@_node
+class Call(Expression):
+    name: str
+    arguments: tuple[Expression, ...]
+
+
+@_node
+class Display(Expression):
+    """Items written out; `kind` is "tuple", "list" or "set"."""
+
+    kind: str
+    items: tuple[Expression, ...]
+
+
+Pattern: TypeAlias = str | tuple["Pattern", ...]
+
+
+@_node
+class Loop:
+    """`for pattern in source`, or an index set of a declaration, where the pattern may be left out."""
+
+    pattern: Pattern | None
+    source: Expression
+
+
+Clause: TypeAlias = Loop | Expression  # A bare expression is a filter.
+
+
+@_node
+class Comprehension(Expression):
+    """`kind` is "list" or "set"; a generator is a list."""
+
+    kind: str
+    item: Expression
+    clauses: tuple[Clause, ...]
+
+
+@_node
+class Type:
+    """`kind` is int, float, bool, str, set, list, graph, table, member or permutation.
+
+    `of` is the set in `member`, `permutation(S)` and `list(S)`; `columns` are a table's.
+    """
+
+    place: Place
+    kind: str
+    of: Expression | None = None
+    columns: dict[str, Type] = field(default_factory=dict)
+
+
+@_node
+class Declaration:
+    place: Place
+    name: str
+    indices: tuple[Loop, ...]
+
+
+@_node
+class Param(Declaration):
+    type: Type
+    default: Expression | None
+
+
+@_node
+class Var(Declaration):
+    type: Type
+
+
+@_node
+class Let(Declaration):
+    value: Expression
+
+
+@_node
+class Constraint:
+    """Hard if `penalty` is None."""
+
+    place: Place
+    name: str | None
+    condition: Expression
+    penalty: Expression | None
+    clauses: tuple[Clause, ...]
+
+
+@_node
+class Objective:
+    place: Place
+    maximize: bool
+    value: Expression
+
+
+@_node
+class Output:
+    place: Place
+    name: str
+    value: Expression
+
+
+Statement: TypeAlias = Param | Var | Let | Constraint | Objective | Output
+
+
+@_node
+class Program:
+    """A checked model, with every call of a built-in and the names of the lets that use themselves."""
+
+    statements: tuple[Statement, ...]
+    calls: tuple[Call, ...]
+    recursive: frozenset[str]
+
+    @property
+    def params(self) -> list[Param]:
+        return [statement for statement in self.statements if isinstance(statement, Param)]
+
+
+def pattern_names(pattern: Pattern | None) -> list[str]:
+    """The names that a pattern binds, from left to right."""
+    if isinstance(pattern, str):
+        return [pattern]
+    return [name for part in pattern or () for name in pattern_names(part)]
+
+
+def children(node: Expression) -> tuple[Expression, ...]:
+    """The expressions directly inside one."""
+    match node:
+        case Literal() | Name():
+            return ()
+        case Chain(operands=parts) | Logic(operands=parts) | Call(arguments=parts) | Display(items=parts):
+            return parts
+        case Unary(operand=inner) | Field(base=inner):
+            return (inner,)
+        case Index():
+            return (node.base, *node.indices)
+        case Range():
+            return (node.low, node.high)
+        case Conditional():
+            return (node.then, node.test, node.otherwise)
+    assert isinstance(node, Comprehension)
+    return (*(c.source if isinstance(c, Loop) else c for c in node.clauses), node.item)

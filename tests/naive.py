@@ -1,0 +1,220 @@
+"""The judge: a slow, obvious interpreter of legal models that shares no code with the product.
+
+    model = naive.Model(source, data)
+    for values in model.assignments():
+        verdict = model.judge(values)
+
+Assignments are in the JSON form of a result's `values`. Illegal models are not diagnosed.
+"""
+
+import itertools
+import math
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+from naive_data import bind, by_key, member_named
+from naive_expressions import evaluate, index_keys, turns
+from naive_functions import BUILT_INS, condition, number
+from naive_parser import parse
+from naive_values import Array, Lazy, Undefined, keyed, nest, parts, plain, to_json
+
+
+class Choice:
+    """The domain of a variable that takes one member of a set."""
+
+    def __init__(self, members):
+        self.members = members if isinstance(members, range) else list(keyed(members))
+
+    def size(self):
+        return len(self.members)
+
+    def options(self):
+        return map(to_json, self.members)
+
+    def draw(self, rng):
+        return to_json(rng.choice(self.members))
+
+    def read(self, given):
+        return member_named(given, self.members)
+
+
+class Permutation:
+    """The domain of a variable that lists all the members of a set."""
+
+    def __init__(self, members):
+        self.members = list(keyed(members))
+
+    def size(self):
+        return math.factorial(len(self.members))
+
+    def options(self):
+        return map(to_json, itertools.permutations(self.members))
+
+    def draw(self, rng):
+        return to_json(rng.sample(self.members, len(self.members)))
+
+    def read(self, given):
+        if len(given) != len(self.members) or set(plain(given)) != set(plain(self.members)):
+            raise ValueError(f"{given} is not a permutation of {self.members}")
+        return [member_named(item, self.members) for item in given]
+
+
+def domain(declared, scope):
+    match declared:
+        case ("name", "bool"):
+            return Choice([False, True])
+        case ("call", ("name", "permutation"), [members]):
+            return Permutation(evaluate(members, scope))
+    return Choice(evaluate(declared, scope))
+
+
+class Variable(NamedTuple):
+    name: str
+    key: tuple
+    domain: Choice | Permutation
+
+    def read(self, values):
+        given = values[self.name]
+        for member in self.key:
+            given = by_key(given, member)
+        return self.domain.read(given)
+
+
+class Violation(NamedTuple):
+    name: str | None
+    line: int
+    h: float
+    soft: bool
+    index: dict
+
+
+@dataclass
+class Verdict:
+    violations: list = field(default_factory=list)
+    objective: list = field(default_factory=list)
+    outputs: dict = field(default_factory=dict)
+    inexact: bool = False  # Which constraints are violated is specified, but not by how much.
+    undefined: bool = False  # Nothing is specified but that `defined` is violated.
+
+    @property
+    def proximity(self):
+        return sum(violation.h for violation in self.violations if not violation.soft)
+
+    @property
+    def feasible(self):
+        return self.proximity == 0
+
+    def break_defined(self, statement):
+        self.undefined = True
+        self.violations.append(Violation("defined", statement.line, 1, False, {}))
+
+
+class Model:
+    def __init__(self, source, data=None):
+        self.statements = parse(source)
+        self.parameters = {}
+        self.variables = []
+        scope = BUILT_INS
+        for statement in self.statements:
+            name = statement.name
+            if statement.keyword == "param":
+                self.parameters[name] = bind(statement, self.statements, data or {}, scope)
+                scope = scope | {name: self.parameters[name]}
+            elif statement.keyword == "let":
+                scope = define(statement, scope)
+            elif statement.keyword == "var":
+                for key, inner in index_keys(statement.loops, scope):
+                    self.variables.append(Variable(name, key, domain(statement.type, inner)))
+
+    def having(self, *keywords):
+        return [statement for statement in self.statements if statement.keyword in keywords]
+
+    def size(self):
+        return math.prod(variable.domain.size() for variable in self.variables)
+
+    def assignments(self):
+        return map(self.values, itertools.product(*(v.domain.options() for v in self.variables)))
+
+    def draw(self, rng):
+        return self.values([variable.domain.draw(rng) for variable in self.variables])
+
+    def values(self, choices):
+        paths = [(variable.name, *parts(variable.key)) for variable in self.variables]
+        empty_arrays = {statement.name: {} for statement in self.having("var")}
+        return empty_arrays | nest(zip(paths, choices, strict=True))
+
+    def judge(self, values):
+        verdict, penalties, scope = Verdict(), [], BUILT_INS
+        for statement in self.statements:
+            name = statement.name
+            match statement.keyword:
+                case "param":
+                    scope = scope | {name: self.parameters[name]}
+                case "let":
+                    scope = define(statement, scope)
+                case "var":
+                    entries = [(v.key, v.read(values)) for v in self.variables if v.name == name]
+                    scope = scope | {name: Array(entries) if statement.loops else entries[0][1]}
+                case "constraint" | "soft":
+                    penalties += enforce(statement, scope, verdict)
+                case "minimize" | "maximize":
+                    verdict.objective.append(value_or_null(number, statement, scope))
+                    if verdict.objective[-1] is None:
+                        verdict.break_defined(statement)
+                case "output":
+                    verdict.outputs[name] = value_or_null(to_json, statement, scope)
+        if self.having("soft"):
+            first, *rest = verdict.objective or [0]
+            undefined = first is None or None in penalties
+            verdict.objective = [None if undefined else first + self.senses()[0] * sum(penalties), *rest]
+        return verdict
+
+    def senses(self):
+        """For each objective, the sign that makes smaller better."""
+        stated = [1 if s.keyword == "minimize" else -1 for s in self.having("minimize", "maximize")]
+        return stated or ([1] if self.having("soft") else [])
+
+    def rank(self, objective):
+        # Rounded, so that noise in one float objective cannot overrule the next objective.
+        return [round(sense * value, 7) for sense, value in zip(self.senses(), objective, strict=True)]
+
+    def optimum(self):
+        """The best objective of any solution, or None if there is no solution."""
+        verdicts = map(self.judge, self.assignments())
+        return min((v.objective for v in verdicts if v.feasible), key=self.rank, default=None)
+
+
+def define(let, outer):
+    """The scope that follows a `let`. An array's entries can see the array itself."""
+    if not let.loops:
+        return outer | {let.name: Lazy(partial(evaluate, let.body, outer))}
+    scope = outer | {let.name: Lazy(lambda: array)}
+    keys = index_keys(let.loops, scope)
+    array = Array((key, Lazy(partial(evaluate, let.body, inner))) for key, inner in keys)
+    return scope
+
+
+def value_or_null(convert, statement, scope):
+    try:
+        return convert(evaluate(statement.body, scope))
+    except Undefined:
+        return None
+
+
+def enforce(statement, scope, verdict):
+    """Records a constraint's violations and returns the penalties due, None standing for undefined."""
+    soft, penalties = statement.keyword == "soft", []
+    try:
+        for names in turns(statement.loops, scope):
+            holds = condition(evaluate(statement.body, scope | names))
+            if not holds:
+                index = {name: to_json(value) for name, value in names.items()}
+                verdict.violations.append(Violation(statement.name, statement.line, holds.h, soft, index))
+                verdict.inexact |= holds.inexact
+                if soft:
+                    penalties.append(number(evaluate(statement.penalty, scope | names)))
+    except Undefined:
+        verdict.break_defined(statement)
+        return [None] if soft else []
+    return penalties

@@ -1,0 +1,232 @@
+"""The language's operators and built-in functions, each written as its definition reads."""
+
+import itertools
+import math
+import operator
+
+from naive_values import Condition, Graph, Set, Undefined, plain, spellings
+
+ARITHMETIC = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "//": operator.floordiv,
+    "%": operator.mod,
+    "**": operator.pow,
+}
+
+
+def is_number(value):
+    return isinstance(value, int | float | Condition)
+
+
+def number(value):
+    value = plain(value)
+    if not is_number(value):
+        raise TypeError(f"{value!r} is not a number")
+    return value + 0
+
+
+def condition(value):
+    if isinstance(value, Condition):
+        return value
+    if not isinstance(value, bool):
+        raise TypeError(f"{value!r} is not a Boolean")
+    return Condition(int(not value), int(value))
+
+
+def numeric(function):
+    """Lifts a Python function on numbers: it is undefined wherever it has no finite real value."""
+
+    def lifted(*arguments):
+        try:
+            result = function(*map(number, arguments))
+        except (ArithmeticError, ValueError):
+            raise Undefined from None
+        if isinstance(result, complex) or not math.isfinite(result):
+            raise Undefined
+        return result
+
+    return lifted
+
+
+def binary(symbol, left, right):
+    if symbol == "..":
+        return range(number(left), number(right) + 1)
+    if symbol == "|":
+        return Set([*left, *right])
+    if symbol == "&":
+        return Set(item for item in left if contains(right, item))
+    if symbol == "-" and isinstance(left, Set | range | list):
+        return Set(item for item in left if not contains(right, item))
+    if symbol == "+" and isinstance(left, list | tuple | str):
+        return left + right
+    return numeric(ARITHMETIC[symbol])(left, right)
+
+
+def every(conditions):
+    """`and`: once an operand has failed, it guards those that follow."""
+    seen, inexact = [], False
+    try:
+        for item in conditions:
+            seen.append(condition(item))
+    except Undefined:
+        if all(seen):
+            raise
+        inexact = True
+    return Condition(
+        sum(item.h for item in seen),
+        min((item.negated_h for item in seen), default=1),
+        inexact or any(item.inexact for item in seen),
+    )
+
+
+def some(conditions):
+    return ~every(~condition(item) for item in conditions)
+
+
+def tolerance(a, b):
+    """0 between integers, which are exact."""
+    return 1e-9 * max(1, abs(a), abs(b)) if isinstance(a, float) or isinstance(b, float) else 0
+
+
+def at_most(a, b):
+    slack = tolerance(a, b)
+    if a - b > slack:
+        return Condition(a - b, 0)
+    return Condition(0, max(b - a, slack) if slack else b - a + 1)
+
+
+def equal(left, right):
+    if is_number(left) and is_number(right):
+        a, b = number(left), number(right)
+        return Condition(abs(a - b), 0) if abs(a - b) > tolerance(a, b) else Condition(0, 1)
+    if isinstance(left, tuple | list) and isinstance(right, tuple | list):
+        return condition(len(left) == len(right) and all(map(equal, left, right)))
+    return condition(plain(left) == plain(right))
+
+
+def contains(collection, item):
+    if isinstance(collection, range) and isinstance(item, int):
+        return item in collection
+    return any(equal(item, spelling) for member in collection for spelling in spellings(member))
+
+
+def compare(symbol, left, right):
+    match symbol:
+        case "==":
+            return equal(left, right)
+        case "!=":
+            return ~equal(left, right)
+        case "in":
+            return condition(contains(right, left))
+        case "not in":
+            return condition(not contains(right, left))
+        case "<=" if is_number(left) and is_number(right):
+            return at_most(number(left), number(right))
+        case "<=":
+            return condition(plain(left) <= plain(right))
+        case ">=":
+            return compare("<=", right, left)
+        case ">":
+            return ~compare("<=", left, right)
+        case "<":
+            return ~compare("<=", right, left)
+
+
+def extreme(pick):
+    def function(*arguments):
+        items = list(arguments[0] if len(arguments) == 1 else arguments)
+        if not items:
+            raise Undefined
+        return pick(map(plain, items))
+
+    return function
+
+
+def cycle(items):
+    items = list(items)
+    return list(itertools.pairwise(items + items[:1]))
+
+
+def position(items, wanted):
+    for place, item in enumerate(items):
+        if equal(item, wanted):
+            return place
+    raise Undefined
+
+
+def degree(graph, chosen, node):
+    if not contains(graph.nodes, node):
+        raise Undefined
+    return sum(edge.count(node) for edge in graph.edges if node in edge and chosen[edge])
+
+
+def components(graph, chosen):
+    label = {node: node for node in graph.nodes}
+    for u, v in graph.edges:
+        if chosen[u, v]:
+            label = {node: label[u] if old == label[v] else old for node, old in label.items()}
+    return len(set(label.values()))
+
+
+def global_constraint(proximity):
+    def function(*arguments):
+        h = proximity(*arguments)
+        return Condition(h, int(h == 0))
+
+    return function
+
+
+@global_constraint
+def all_different(items):
+    items = list(items)
+    return len(items) - len(Set(items))
+
+
+@global_constraint
+def tree(graph, chosen):
+    n = len(graph.nodes)
+    edges = sum(bool(chosen[edge]) for edge in graph.edges)
+    return n * (components(graph, chosen) - 1) + abs(edges - n + 1) if n else 0
+
+
+@global_constraint
+def connected(graph, chosen):
+    return max(0, components(graph, chosen) - 1)
+
+
+@global_constraint
+def table(items, rows):
+    items = list(items)
+    rows = [row.fields.values() if hasattr(row, "fields") else row for row in rows]
+    return min((sum(not equal(a, b) for a, b in zip(items, row, strict=True)) for row in rows), default=1)
+
+
+BUILT_INS = {
+    "sum": lambda items: sum(map(number, items)),
+    "min": extreme(min),
+    "max": extreme(max),
+    "any": some,
+    "all": every,
+    "len": lambda items: len(items if hasattr(items, "__len__") else list(items)),
+    "set": Set,
+    "abs": numeric(abs),
+    "sqrt": numeric(math.sqrt),
+    "exp": numeric(math.exp),
+    "log": numeric(math.log),
+    "hypot": numeric(math.hypot),
+    "floor": numeric(math.floor),
+    "ceil": numeric(math.ceil),
+    "round": numeric(lambda x: x if isinstance(x, int) else math.floor(x + 0.5)),
+    "pairwise": lambda items: list(itertools.pairwise(items)),
+    "cycle": cycle,
+    "position": position,
+    "graph": Graph,
+    "degree": degree,
+    "AllDifferent": all_different,
+    "Tree": tree,
+    "Connected": connected,
+    "Table": table,
+}

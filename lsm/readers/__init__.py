@@ -1,0 +1,35 @@
+"""Readers for standard instance files, one module a format."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from lsm.readers import cnf, dimacs_graph, gset, tsplib, wcnf
+from lsm.readers.instance import Instance
+from lsm.readers.source import Source
+
+
+class Format(NamedTuple):
+    name: str
+    suffixes: tuple[str, ...]
+    opening: str
+    """A pattern for how such a file starts, for when its name does not tell."""
+    read: Callable[[Source], Instance]
+
+
+_COMMENTS = r"(?:\s*c(?:[ \t].*)?\n)*+\s*"
+
+FORMATS = (
+    Format("DIMACS CNF", (".cnf",), _COMMENTS + r"p\s+cnf\s", cnf.read),
+    Format("WCNF", (".wcnf",), _COMMENTS + r"(?:p\s+wcnf|h)\s", wcnf.read),
+    Format("DIMACS graph", (".col", ".edge", ".clq"), _COMMENTS + r"p\s+(?:edge|col)", dimacs_graph.read),
+    Format("Gset", (".gset",), r"\s*\d+[ \t]+\d+[ \t]*(?:\n|$)", gset.read),
+    Format("TSPLIB", (".tsp", ".atsp", ".hcp"), r"\s*(?:NAME|TYPE|COMMENT|DIMENSION)\s*:", tsplib.read),
+)
+
+
+def find_format(source: Source) -> Format | None:
+    """The format that the file's suffix names, or else the one that its first lines show."""
+    by_suffix = (form for form in FORMATS if source.suffix in form.suffixes)
+    by_opening = (form for form in FORMATS if re.match(form.opening, source.text))
+    return next(by_suffix, None) or next(by_opening, None)

@@ -1,0 +1,65 @@
+"""A file's text, and errors that point into it."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from lsm.dsl.errors import DataError, Error, Place, suggest
+
+FilePath = str | os.PathLike[str]
+
+# The most variables or nodes that a file may declare: a header alone must not exhaust memory.
+MAX_COUNT = 10**8
+_QUOTE_WIDTH = 40
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    text: str
+
+    @classmethod
+    def read(cls, path: FilePath, fault: type[Error] = DataError) -> "Source":
+        name = os.fspath(path)
+        try:
+            return cls(name, Path(os.path.expanduser(name)).read_text(encoding="utf-8-sig"))
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise fault(
+                f"{name}:{line}: this is not UTF-8 text; unpack the file or save it as UTF-8"
+            ) from None
+        except OSError as error:
+            hint = suggest(name, _siblings(name)) if isinstance(error, FileNotFoundError) else ""
+            raise fault(f"cannot read {name!r}: {error.strerror}{hint}") from None
+        except ValueError as error:
+            raise fault(f"cannot read {quote(name)}: {error}") from None
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.name).suffix.lower()
+
+    def error(self, offset: int, message: str) -> DataError:
+        start = self.text.rfind("\n", 0, offset) + 1
+        end = self.text.find("\n", offset)
+        line = self.text[start:end] if end >= 0 else self.text[start:]
+        place = Place(self.name, self.text.count("\n", 0, start) + 1, offset - start + 1, line)
+        return DataError(message, place)
+
+    def count(self, word: str, offset: int) -> int:
+        """The size that `word`, found at `offset`, declares."""
+        if not (word.isdecimal() and float(word) <= MAX_COUNT):
+            raise self.error(offset, f"expected a count from 0 to {MAX_COUNT:,}, found {quote(word)}")
+        return int(float(word))
+
+
+def quote(word: str) -> str:
+    """A piece of input, made safe and short enough for a message."""
+    return repr(word if len(word) <= _QUOTE_WIDTH else word[:_QUOTE_WIDTH] + "...")
+
+
+def _siblings(name: str) -> list[str]:
+    folder = os.path.dirname(name)
+    try:
+        return [os.path.join(folder, entry) for entry in os.listdir(folder or ".")]
+    except OSError:
+        return []

@@ -179,9 +179,9 @@ class Model:
         # Rounded, so that noise in one float objective cannot overrule the next objective.
         return [round(sense * value, 7) for sense, value in zip(self.senses(), objective, strict=True)]
 
-    def optimum(self):
-        """The best objective of any solution, or None if there is no solution."""
-        verdicts = map(self.judge, self.assignments())
+    def optimum(self, among=None):
+        """The best objective of any solution among these assignments or all, or None if there is none."""
+        verdicts = map(self.judge, self.assignments() if among is None else among)
         return min((v.objective for v in verdicts if v.feasible), key=self.rank, default=None)
 
 

@@ -4,6 +4,16 @@ import random
 
 import naive
 import pytest
+from language_cases import (
+    ASSIGNMENT,
+    DECLARATIONS,
+    GUARDED,
+    NEXT_LINE,
+    PROXIMITIES,
+    UNDEFINED,
+    VALUES,
+    spelled,
+)
 
 PETERSEN = """
 let G = graph([(1, 2), (2, 3), (3, 4), (4, 5), (5, 1), (1, 6), (2, 7), (3, 8), (4, 9), (5, 10),
@@ -12,6 +22,28 @@ var x[G.edges]: bool
 constraint spanning: Tree(G, x)
 constraint degree_bound: degree(G, x, v) <= 2 for v in G.nodes
 """
+
+
+def judge(statement):
+    return naive.Model(DECLARATIONS + statement).judge(ASSIGNMENT)
+
+
+@pytest.mark.parametrize(("expression", "value"), VALUES)
+def test_value(expression, value):
+    assert spelled(judge(f"output it = {expression}").outputs["it"]) == spelled(value)
+
+
+@pytest.mark.parametrize(("condition", "h"), PROXIMITIES + [(condition, 0) for condition in GUARDED])
+def test_proximity(condition, h):
+    verdict = judge(f"constraint {condition}")
+    assert (verdict.proximity, verdict.undefined) == (h, False)
+
+
+@pytest.mark.parametrize("expression", UNDEFINED)
+def test_undefined(expression):
+    verdict = judge(f"minimize {expression}")
+    assert verdict.violations == [("defined", NEXT_LINE, 1, False, {})]
+    assert verdict.objective == [None]
 
 
 def test_petersen_has_proximity_22_plus_1():

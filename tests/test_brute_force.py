@@ -1,0 +1,168 @@
+"""Holds the product to the naive judge on random models.
+
+The tests take the first few seeds. `python tests/test_brute_force.py 0 5000` takes as many as you like.
+"""
+
+import argparse
+import json
+import random
+import traceback
+from functools import partial
+
+import naive
+import pytest
+from random_models import random_model, structured_model
+
+import lsm
+from lsm.backends import BACKENDS
+
+TINY = {"random": random_model, "tiny": partial(structured_model, tiny=True)}
+GENERATORS = TINY | {"structured": structured_model}
+SAMPLE = 24
+
+
+def as_json(result):
+    return json.loads(result.to_json())
+
+
+def near(expected):
+    # A failed float comparison may cost any h from the tolerance up, which the absolute margin allows for.
+    return pytest.approx(expected, rel=1e-8, abs=1e-6)
+
+
+def assert_same_output(reported, expected):
+    if isinstance(expected, list):
+        for pair in zip(reported, expected, strict=True):
+            assert_same_output(*pair)
+    else:
+        assert reported == near(expected)
+
+
+def assert_agrees(report, judge, values):
+    """`report` is the JSON form of the product's result for `values`."""
+    verdict = judge.judge(values)
+    assert (report["status"] in ("feasible", "optimal")) == verdict.feasible, values
+    assert (report["proximity"] == 0) == verdict.feasible, values
+    assert any(v["name"] == "defined" for v in report["violations"]) == verdict.undefined, values
+    if verdict.undefined:
+        return
+    assert report["objective"] == near(verdict.objective), values
+    assert report["outputs"].keys() == verdict.outputs.keys()
+    for name, expected in verdict.outputs.items():
+        assert_same_output(report["outputs"][name], expected)
+
+    def order(violation):
+        return violation.line, json.dumps(violation.index, sort_keys=True), violation.h
+
+    reported = sorted((naive.Violation(**violation) for violation in report["violations"]), key=order)
+    expected = sorted(verdict.violations, key=order)
+    assert [(v.line, v.index, v.soft) for v in reported] == [(v.line, v.index, v.soft) for v in expected], (
+        values
+    )
+    assert all(ours.name in (None, theirs.name) for ours, theirs in zip(expected, reported, strict=True))
+    if not verdict.inexact:
+        assert [v.h for v in reported] == near([v.h for v in expected]), values
+        assert report["proximity"] == near(verdict.proximity), values
+
+
+def assert_truthful(report, judge, optimum):
+    if report["status"] == "infeasible":
+        assert optimum is None
+        return
+    assert_agrees(report, judge, report["values"])
+    if report["status"] == "optimal":
+        assert report["objective"] == near(optimum)
+
+
+def compare_checks(source, seed):
+    model, judge, rng = lsm.compile(source), naive.Model(source), random.Random(seed)
+    sample = judge.assignments() if judge.size() <= SAMPLE else (judge.draw(rng) for _ in range(SAMPLE))
+    for values in sample:
+        assert_agrees(as_json(model.check(values)), judge, values)
+
+
+def compare_backends(source, seed):
+    model, judge = lsm.compile(source), naive.Model(source)
+    reports = [as_json(model.solve(backend=name, steps=2_000, seed=seed, threads=1)) for name in BACKENDS]
+    assignments = [report["values"] for report in reports if report["status"] != "infeasible"]
+    # Too large to enumerate, a model still lets one backend's solution refute another's proof.
+    optimum = judge.optimum(None if judge.size() <= 1_000 else assignments)
+    for report in reports:
+        assert_truthful(report, judge, optimum)
+
+
+def compare_optimum(source, seed):
+    judge = naive.Model(source)
+    optimum = judge.optimum()
+    report = as_json(lsm.compile(source).solve(steps=30_000, seed=seed, threads=1))
+    assert_truthful(report, judge, optimum)
+    if optimum is not None:
+        assert report["status"] in ("feasible", "optimal")
+        assert report["objective"] == near(optimum)
+
+
+def cases(**counts):
+    return pytest.mark.parametrize(("kind", "seed"), [(k, s) for k, n in counts.items() for s in range(n)])
+
+
+@cases(random=120, tiny=20, structured=10)
+def test_check_agrees_with_the_judge(kind, seed):
+    compare_checks(GENERATORS[kind](seed), seed)
+
+
+@cases(random=20, tiny=15, structured=15)
+def test_every_backend_reports_the_truth(kind, seed):
+    compare_backends(GENERATORS[kind](seed), seed)
+
+
+@cases(random=40, tiny=30)
+def test_the_default_search_finds_the_optimum(kind, seed):
+    compare_optimum(GENERATORS[kind](seed), seed)
+
+
+@pytest.mark.parametrize(
+    "corruption",
+    [
+        {"status": "feasible"},
+        {"proximity": 1},
+        {"objective": [4]},
+        {"violations": []},
+        {"outputs": {"twice": 5}},
+    ],
+)
+def test_the_comparison_objects_to_a_corrupted_report(corruption):
+    source, values = "var x: 0..3 constraint x <= 1 minimize x output twice = 2 * x", {"x": 3}
+    report = as_json(lsm.compile(source).check(values))
+    assert_agrees(report, naive.Model(source), values)
+    with pytest.raises(AssertionError):
+        assert_agrees(report | corruption, naive.Model(source), values)
+
+
+def main():
+    comparisons = {"checks": compare_checks, "backends": compare_backends, "optimum": compare_optimum}
+    parser = argparse.ArgumentParser(description="Print each random model on which the judge disagrees.")
+    parser.add_argument("start", type=int, help="the first seed")
+    parser.add_argument("stop", type=int, help="one past the last seed")
+    parser.add_argument("--kinds", nargs="+", choices=GENERATORS, default=list(GENERATORS))
+    parser.add_argument("--compare", nargs="+", choices=comparisons, default=list(comparisons))
+    arguments = parser.parse_args()
+    runs = [
+        (k, name) for k in arguments.kinds for name in arguments.compare if name != "optimum" or k in TINY
+    ]
+    failures = 0
+    for seed in range(arguments.start, arguments.stop):
+        for kind, name in runs:
+            source = GENERATORS[kind](seed)
+            try:
+                comparisons[name](source, seed)
+            except Exception:
+                failures += 1
+                print(
+                    f"# {name}, {kind} model, seed {seed}\n{source}\n{traceback.format_exc(-2)}", flush=True
+                )
+    print(f"{failures} disagreements")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

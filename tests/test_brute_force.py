@@ -35,7 +35,7 @@ def assert_same_output(reported, expected):
         for pair in zip(reported, expected, strict=True):
             assert_same_output(*pair)
     else:
-        assert reported == near(expected)
+        assert reported == (near(expected) if isinstance(expected, float) else expected)
 
 
 def assert_agrees(report, judge, values):

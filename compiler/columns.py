@@ -1,6 +1,7 @@
 """Vector idioms for ragged data: a flat column cut into rows by `offsets`, which has one entry more."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -95,8 +96,7 @@ def runs(*keys: Array) -> Array:
 def groups(keys: Array) -> Iterator[tuple[int, Array]]:
     """Each distinct non-negative key, in rising order, with the rows that have it."""
     order = stable_order(keys)
-    bounds = runs(keys[order]).tolist()
-    for start, stop in zip(bounds, bounds[1:], strict=False):
+    for start, stop in pairwise(runs(keys[order]).tolist()):
         yield int(keys[order[start]]), order[start:stop]
 
 

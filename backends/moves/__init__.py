@@ -1,0 +1,12 @@
+"""The kinds of move, one file each. See `mover` for the protocol."""
+
+from lsm.backends.moves import change, near, segments, swap
+from lsm.backends.moves.mover import Moves
+from lsm.backends.worker import Worker
+
+_KINDS = (change, swap, segments, near)
+
+
+def available(worker: Worker) -> list[Moves]:
+    """Every kind of move that applies to the worker's problem."""
+    return [moves for kind in _KINDS for moves in kind.offers(worker) if len(moves.anchors)]

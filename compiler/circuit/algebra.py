@@ -140,15 +140,15 @@ class Algebra:
 
     def total(self, items: Terms, offsets: Array) -> Terms:
         if items.real or items.is_data:
-            return self._aggregate(Op.SUM, items, offsets)
+            return self.aggregate(Op.SUM, items, offsets)
         const = checked(lambda column: sum_rows(column, offsets), items.const)
         live = items.symbolic
         bare = Terms(items.node[live], items.coef[live], filled(0, int(np.count_nonzero(live))))
-        return self.affine(self._aggregate(Op.SUM, bare, offsets_of(sum_rows(live, offsets))), shift=const)
+        return self.affine(self.aggregate(Op.SUM, bare, offsets_of(sum_rows(live, offsets))), shift=const)
 
     def maximum(self, items: Terms, offsets: Array) -> Terms:
         """Also `any`, on truths."""
-        return self._aggregate(Op.MAX, items, offsets)
+        return self.aggregate(Op.MAX, items, offsets)
 
     def minimum(self, items: Terms, offsets: Array) -> Terms:
         """Also `all`, on truths, but for an empty row."""
@@ -168,7 +168,7 @@ class Algebra:
         )
         return self.affine(self.circuit.make(Op.DISTINCT, padded, wider), shift=-1)
 
-    def _aggregate(self, op: Op, items: Terms, offsets: Array) -> Terms:
+    def aggregate(self, op: Op, items: Terms, offsets: Array) -> Terms:
         if items.is_data:
             return Terms.data(compute(self.circuit, op, items.const, offsets, items.real, check=True))
         counts = lengths(offsets)

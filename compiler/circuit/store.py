@@ -141,7 +141,7 @@ class Circuit:
         self.graphs.append((size, ends))
         return len(self.graphs) - 1
 
-    def sibling(self, other: "Circuit") -> None:
+    def borrow_data(self, other: "Circuit") -> None:
         """Refer to the tables and graphs of `other` by the same numbers."""
         self.tables, self._table_bounds = list(other.tables), list(other._table_bounds)
         self.graphs = list(other.graphs)
@@ -209,12 +209,12 @@ class Circuit:
             for part in chunks(self.arity[alike]):
                 yield Batch(Op(key % 256 // 4), alike[part], *self.arguments(alike[part]), bool(key & 2))
 
-    def reachable(self, roots: Array) -> Array:
-        """A mask of the nodes that the given ones depend on, themselves included."""
+    def reachable(self, roots: Array, through: Array | None = None) -> Array:
+        """A mask of the roots and the nodes they depend on, looking below only those marked `through`."""
         seen = np.zeros(len(self), bool)
         while len(roots):
             seen[roots] = True
-            roots = roots[self.arity[roots] > 0]
+            roots = roots[self.arity[roots] > 0 if through is None else through[roots]]
             below = []
             for part in chunks(self.arity[roots]):
                 children = self.arguments(roots[part])[0].node

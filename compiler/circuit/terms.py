@@ -60,7 +60,7 @@ class Terms:
 
     @staticmethod
     def assemble(length: int, parts: Sequence[tuple[Array, "Terms"]]) -> "Terms":
-        """A column from (rows, terms) pairs, the rows as indices or a mask. Later parts win; the rest is 0."""
+        """A column from (indices or mask, terms) pairs. Later parts win, and the rest is 0."""
         dtype = np.float64 if any(terms.real for _, terms in parts) else np.int64
         whole = Terms(np.zeros(length, np.int32), np.zeros(length, dtype), np.zeros(length, dtype))
         for rows, terms in parts:

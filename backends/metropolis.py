@@ -1,0 +1,100 @@
+"""The move loop of annealing and its relatives: propose, price, and accept by Metropolis's rule."""
+
+import math
+
+import numpy as np
+
+from lsm.backends.engine import Search, accept, change, discard, is_empty, price, running
+from lsm.backends.moves.change import other_value
+from lsm.backends.repertoire import SWEEP, Offer, Repertoire, choose, propose
+from lsm.compiler.native import Reals, Struct, entry, kernel
+from lsm.compiler.proximity.state import random_bits
+
+_QUANTILES = 2048
+_BURST, _SWEEP_BURST = 24, 512
+_LEVEL_GAIN = 0.05  # what an accepted move that changes no cost is worth, against one that does
+
+
+class Walk(Struct):
+    repertoire: Repertoire
+    temperature: float
+    burst: int  # how many moves of one offer are tried in a row
+    quantiles: Reals
+    cursor: int
+    uphill: int  # moves accepted that raised the energy
+    rise: float  # and by how much in all
+    least_rise: float
+
+
+def new_walk(repertoire: Repertoire, burst: int = _BURST) -> Walk:
+    quantiles = -np.log((np.arange(_QUANTILES) + 0.5) / _QUANTILES)
+    return Walk(repertoire=repertoire, burst=burst, quantiles=quantiles, least_rise=math.inf)
+
+
+@kernel
+def exponential(walk: Walk, search: Search) -> float:
+    """-log u. Accepting a rise of up to T times this is accepting with probability exp(-rise / T)."""
+    at, tail = random_bits(search) & (_QUANTILES - 1), 0.0
+    while at == 0:  # beyond the table the distribution starts over
+        at, tail = random_bits(search) & (_QUANTILES - 1), tail + math.log(_QUANTILES)
+    return float(tail + walk.quantiles[at])
+
+
+@kernel
+def take(walk: Walk, offer: Offer, search: Search, delta: float) -> None:
+    accept(search)
+    walk.repertoire.focus_left = 0
+    is_rise = delta > 1e-9 * walk.temperature
+    offer.gain += 1.0 if abs(delta) > 1e-9 * walk.temperature else _LEVEL_GAIN
+    walk.uphill += is_rise
+    walk.rise += max(delta, 0.0)
+    walk.least_rise = min(walk.least_rise, delta if is_rise else math.inf)
+
+
+@kernel
+def sweep(walk: Walk, offer: Offer, search: Search, steps: int) -> None:
+    """Single changes of the free variables in turn, priced by the scores alone."""
+    space, level = search.space, len(search.cost) - 1
+    hard = search.scale[0] if len(search.h) and level else 0.0
+    base, scale, cursor, end = level * space.slots, search.scale[level], walk.cursor, search.steps + steps
+    search.work += 3 * steps
+    for step in range(search.steps, end):
+        variable = space.free[cursor]
+        cursor = cursor + 1 if cursor + 1 < len(space.free) else 0
+        domain, old = space.variables[variable], search.value[variable]
+        new = 1 - old if domain.high == 1 else other_value(search, variable)
+        own = search.score[base + domain.slot + new] - search.score[base + domain.slot + old]
+        other = search.score[domain.slot + new] - search.score[domain.slot + old] if hard else 0.0
+        delta = scale * own + hard * other
+        if delta <= walk.temperature * exponential(walk, search):
+            search.steps, search.delta[level] = step + 1, own
+            change(search, variable, new)
+            take(walk, offer, search, delta)
+            if not running(search):
+                return
+    search.steps, walk.cursor = end, cursor
+
+
+@entry
+def metropolis(walk: Walk, search: Search, steps: int) -> None:
+    """Try so many moves at the walk's temperature."""
+    end = search.steps + steps
+    while search.steps < end and running(search):
+        offer, began = choose(walk.repertoire, search), search.work
+        walk.repertoire.focus_left = 0
+        if offer.propose == SWEEP:
+            sweep(walk, offer, search, min(_SWEEP_BURST, min(end, search.limit) - search.steps))
+        for _ in range(0 if offer.propose == SWEEP else min(walk.burst, end - search.steps)):
+            if not running(search):
+                break
+            search.steps += 1
+            propose(walk.repertoire, offer, search)
+            if not is_empty(search):
+                bound = walk.temperature * exponential(walk, search)
+                delta = price(search, bound)
+                if delta <= bound:
+                    take(walk, offer, search, delta)
+                else:
+                    discard(search)
+        offer.work += search.work - began + 10
+        offer.turns += 1

@@ -1,0 +1,200 @@
+"""A run: a backend on each thread, watched by the calling thread, which keeps the clock."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lsm.backends.engine import Clock
+from lsm.backends.options import Backend
+from lsm.backends.worker import Worker
+from lsm.compiler.columns import Array
+from lsm.compiler.lower import Problem
+from lsm.compiler.native import seconds_linking
+
+LONGEST_UNLIMITED = 25.0  # seconds
+_TRACE_LENGTH = 1000
+_CHECK_SECONDS_A_NODE = 1.5e-7
+
+
+@dataclass(frozen=True)
+class Limits:
+    time: float | None = None
+    steps: int | None = None
+    target: float | None = None
+    seed: int = 0
+    threads: int = 1
+
+
+@dataclass(frozen=True)
+class Progress:
+    seconds: float
+    steps: int
+    proximity: float
+    objective: float | None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`proved` says that no assignment is better, or, if this one violates something, that all do."""
+
+    assignment: Array
+    trace: list[list[Any]]
+    steps: int
+    seconds: float
+    kernel_seconds: float
+    proved: bool
+    interrupted: bool
+
+
+class Run:
+    """What the threads of one run share."""
+
+    def __init__(self, problem: Problem, limits: Limits, start: Array | None) -> None:
+        self._began, self._linked = time.perf_counter(), seconds_linking()
+        self.problem, self.limits, self.start, self.clock = problem, limits, start, Clock()
+        unlimited = limits.time is None and limits.steps is None
+        self.deadline = LONGEST_UNLIMITED if unlimited else math.inf if limits.time is None else limits.time
+        # The final check is part of the time allowed, and for a huge model it is not short.
+        self.deadline -= min(self.deadline / 2, _CHECK_SECONDS_A_NODE * len(problem.grounded.circuit))
+        self._patience = max(0.5, problem.size / 1000) if unlimited and limits.target is None else math.inf
+        self.workers = [Worker(self, index) for index in range(limits.threads)]
+        self._failure: BaseException | None = None
+        self.interrupted = False
+        if problem.infeasible:  # only the closest assignment is left to find
+            self.stop(after=1000 + 10 * problem.size)
+
+    @property
+    def kernel_seconds(self) -> float:
+        return seconds_linking() - self._linked
+
+    @property
+    def seconds(self) -> float:
+        return time.perf_counter() - self._began - self.kernel_seconds
+
+    def stop(self, after: int = 0) -> None:
+        for worker in self.workers:
+            worker.search.limit = min(worker.search.limit, after)
+
+    def leader(self) -> Worker:
+        """The first to finish, counted in steps so that it is the same under any load; or else the best."""
+        if finished := [worker for worker in self.workers if worker.search.finished_at >= 0]:
+            return min(finished, key=lambda worker: worker.search.finished_at)
+        return min(self.workers, key=lambda worker: worker.search.best_cost.tolist())
+
+    def execute(self, task: Callable[[Worker], None], on_progress: Callable[[Progress], None] | None) -> None:
+        ended = [threading.Event() for _ in self.workers]
+        started: list[threading.Event] = []
+        try:
+            for worker, event in zip(self.workers, ended, strict=True):
+                threading.Thread(target=self._work, args=(task, worker, event), daemon=True).start()
+                started.append(event)
+            self._watch(ended, on_progress)
+        except KeyboardInterrupt:
+            self.interrupted = True
+        finally:
+            self.stop()
+            self._await(started)
+        if self._failure:
+            raise self._failure
+
+    def _work(self, task: Callable[[Worker], None], worker: Worker, ended: threading.Event) -> None:
+        try:
+            task(worker)
+            if worker.search.finished_at >= 0:
+                self.stop(after=0 if self.limits.steps is None else worker.search.finished_at)
+        except BaseException as failure:
+            self._failure = failure
+            self.stop()
+        finally:
+            ended.set()
+
+    def _watch(self, ended: list[threading.Event], on_progress: Callable[[Progress], None] | None) -> None:
+        reported = 0.0
+        for event in ended:
+            while not event.wait(max(min(self.seconds / 50, 0.01, self.deadline - self.seconds), 0.0005)):
+                now = self.seconds
+                self.clock.microseconds = int(now * 1e6)
+                if now >= self.deadline or (now > self._patience and self._has_stalled(now)):
+                    self.stop()
+                if (
+                    on_progress
+                    and now >= reported + 0.1
+                    and (cost := self.leader().search.best_cost)[0] < math.inf
+                ):
+                    reported, steps = now, sum(worker.search.steps for worker in self.workers)
+                    on_progress(
+                        Progress(now, steps, *self._figures(cost[0], cost[-1 if len(cost) < 2 else 1]))
+                    )
+
+    def _await(self, ended: list[threading.Event]) -> None:
+        """Wait for the stopped threads, whose best states are whole only then, through further interrupts."""
+        while not all(event.is_set() for event in ended):
+            try:
+                for event in ended:
+                    event.wait(0.01)
+                self.stop()
+            except KeyboardInterrupt:
+                self.interrupted = True
+
+    def _has_stalled(self, now: float) -> bool:
+        improved = float(self.leader().trace()[-1:, 0].sum()) / 1e6
+        return now - improved > max(self._patience, min(improved, 4 * self._patience))
+
+    def _figures(self, proximity: float, cost: float) -> tuple[float, float | None]:
+        """H and the first objective as users know them."""
+        objectives = self.problem.grounded.objectives
+        proximity = int(proximity) if proximity % 1 == 0 else float(proximity)
+        if not objectives or not math.isfinite(cost):
+            return proximity, None
+        value = float(-cost if objectives[0].maximize else cost) + 0.0
+        return proximity, value if objectives[0].value.real else round(value)
+
+    def trace(self) -> list[list[Any]]:
+        """The records among all threads' improvements, in the order of time."""
+        leader = self.leader()
+        final = leader.trace()[-1:]
+        rows = np.concatenate([worker.trace() for worker in self.workers])
+        if not len(final):
+            return []
+        rank = np.unique(rows[:, 1:], axis=0, return_inverse=True)[1].ravel()
+        last = rank[(rows[:, 1:] == final[:, 1:]).all(axis=1)][0]
+        order = np.lexsort((-rank, rows[:, 0]))
+        order = order[rank[order] >= last]
+        rows = rows[order[np.diff(np.minimum.accumulate(rank[order]), prepend=len(rows)) < 0]]
+        rows = rows[
+            np.unique(np.linspace(len(rows) - 1, 0, min(len(rows), _TRACE_LENGTH)).round().astype(int))
+        ]
+        return [[microseconds / 1e6, *self._figures(h, cost)] for microseconds, h, cost in rows.tolist()]
+
+
+def search(
+    problem: Problem,
+    backend: Backend[Any],
+    settings: Any,
+    limits: Limits,
+    start: Array | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+) -> Outcome:
+    """Run a backend. An interrupt ends the run, and is reported with the best state so far."""
+    run = Run(problem, limits, start)
+    settled = not problem.has_moves
+    run.execute(Worker.begin if settled else lambda worker: backend.run(worker, settings), on_progress)
+    leader = run.leader().search
+    steps = [worker.search.steps for worker in run.workers]
+    if (
+        leader.finished_at >= 0 and limits.steps is not None
+    ):  # how far the others overshot is a matter of load
+        steps = [min(count, leader.finished_at) for count in steps]
+    at_floor = problem.levels > 1 and bool(
+        (leader.best_cost - leader.rounding * abs(leader.best_cost) <= problem.floors).all()
+    )
+    proved = problem.infeasible or at_floor or (settled and (problem.levels > 1 or leader.best_cost[0] > 0))
+    assignment = problem.to_model(leader.best.copy())
+    return Outcome(
+        assignment, run.trace(), sum(steps), run.seconds, run.kernel_seconds, proved, run.interrupted
+    )

@@ -1,0 +1,146 @@
+"""One thread of a run, as a backend sees it from Python."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lsm.backends import engine
+from lsm.backends.engine import TRACE_WIDTH, Operations, Search
+from lsm.compiler.columns import Array, filled, lengths, owners, runs, spans, stable_order
+from lsm.compiler.native import Records
+from lsm.compiler.proximity.state import Move
+
+if TYPE_CHECKING:
+    from lsm.backends.run import Run
+
+ENDLESS = 2**62
+MOST_CANDIDATES = 4096
+_TRACE_LENGTH = 2048
+_OPERATIONS = ("reset", "price", "commit", "suggest", "reweight")
+
+
+class Worker:
+    def __init__(self, run: Run, index: int) -> None:
+        self.run, self.index, self.problem = run, index, run.problem
+        self.rng = np.random.default_rng([run.limits.seed % 2**64, index])
+        self.blocks = [plan.block.fresh() for plan in self.problem.plans if plan.block is not None]
+        self.retained: list[object] = []  # what kernels know only by address
+        self.search = self._new_search()
+        self.search.value[:] = self.search.best[:] = self.first_values()
+
+    @property
+    def running(self) -> bool:
+        return self.search.steps < self.search.limit
+
+    def first_values(self) -> Array:
+        """The user's start, or else a random one."""
+        start = self.run.start
+        return self.random_values() if start is None else self.fitted(self.problem.from_model(start))
+
+    def random_values(self) -> Array:
+        domains = self.problem.space.variables.columns
+        values = self.rng.integers(domains["low"], domains["high"], endpoint=True)
+        groups = self.problem.groups
+        values[groups.members] = groups.values[self._shuffled(owners(groups.offsets))]
+        return self._with_positions(values)
+
+    def fitted(self, values: Array) -> Array:
+        """The values, changed as little as it takes to lie in the space."""
+        groups, domains = self.problem.groups, self.problem.space.variables.columns
+        group, width = owners(groups.offsets), int(self.problem.sizes[groups.members].max(initial=0)) + 1
+        wanted = _numbered(group * width + values[groups.members] + 1)
+        held = _numbered(group * width + groups.values + 1)
+        values = np.clip(values, domains["low"], domains["high"])
+        astray, unused = ~np.isin(wanted, held), ~np.isin(held, wanted)
+        values[groups.members[astray]] = groups.values[unused][self._shuffled(group[unused])]
+        return self._with_positions(values)
+
+    def begin(self, calibrated: bool = True) -> None:
+        """Make the blocks ready at the present values. `calibrated` weights even out the constraints' steps."""
+        search, at = self.search, 0
+        for number, (plan, block) in enumerate(zip(self.problem.plans, self.blocks, strict=False)):
+            block.level, block.first = plan.level, at
+            entries = {name: getattr(plan.kind, name) for name in _OPERATIONS}
+            addresses = (entry.load() if entry else 0 for entry in entries.values())
+            search.blocks.columns[number] = (block.address, at, *addresses)
+            search.weight[at : at + len(plan.units)] = 1 / plan.units if calibrated else 1
+            at += len(plan.units)
+        search.reset, search.commit = engine.reset.load(), engine.commit.load()
+        engine.reset(search)
+
+    def load(self, values: Array) -> None:
+        """Go on from other values of the space."""
+        self.search.value[:] = values
+        engine.reset(self.search)
+
+    def trace(self) -> Array:
+        return self.search.trace[: TRACE_WIDTH * self.search.traced].reshape(-1, TRACE_WIDTH)
+
+    def _shuffled(self, group: Array) -> Array:
+        order = self.rng.permutation(len(group))
+        return order[stable_order(group[order])]
+
+    def _with_positions(self, values: Array) -> Array:
+        groups = self.problem.groups
+        inverse = groups.inverse[owners(groups.offsets)]
+        position = spans(filled(0, len(groups.inverse)), lengths(groups.offsets))
+        values[(inverse + values[groups.members])[inverse >= 0]] = position[inverse >= 0]
+        return values
+
+    def _new_search(self) -> Search:
+        problem, limits = self.problem, self.run.limits
+        plans, levels, variables = problem.plans, problem.levels, len(problem.sizes)
+        constraints = sum(len(plan.units) for plan in plans)
+
+        def bits(chosen: list[bool]) -> int:
+            return sum(1 << number for number, wanted in enumerate(chosen) if wanted)
+
+        scored = bits([plan.kind.keeps_scores or plan.block is None for plan in plans])
+        sign = -1 if levels > 1 and problem.grounded.objectives[0].maximize else 1
+        search = Search(
+            space=problem.space,
+            move=Move(variable=variables, piece=8),
+            **dict.fromkeys(("value", "trial", "best", "is_stray", "listed"), variables),
+            **dict.fromkeys(("cost", "delta", "scale", "best_cost"), levels),
+            **dict.fromkeys(("h", "weight", "violation", "listed_at"), constraints),
+            **dict.fromkeys(("candidate", "hint"), MOST_CANDIDATES),
+            score=levels * problem.space.slots if scored else 0,
+            value_costs=problem.value_costs,
+            random=int(self.rng.integers(2**63)),
+            blocks=Records(Operations, len(self.blocks)),
+            scored=scored,
+            piecewise=bits([plan.kind.reads_pieces for plan in plans]),
+            hard=bits([plan.level == 0 for plan in plans]),
+            objective=bits([plan.level > 0 and plan.kind.suggest is not None for plan in plans]),
+            constants=problem.constants,
+            rounding=np.array(
+                [0 if problem.exact else 1e-11, *(1e-11 * o.value.real for o in problem.grounded.objectives)]
+            ),
+            refresh_work=0 if problem.exact else 2_000_000 + 2000 * problem.size,
+            limit=ENDLESS if limits.steps is None else min(limits.steps, ENDLESS),
+            clock=self.run.clock,
+            floors=problem.floors,
+            target=-math.inf if limits.target is None else sign * limits.target,
+            finished_at=-1,
+            strayed=variables + 1,
+            trace=TRACE_WIDTH * _TRACE_LENGTH,
+            journal=4 * variables + 128,
+            journaled=-1,
+        )
+        search.scale[:], search.best_cost[:] = 1, math.inf
+        if limits.target is not None and levels > 1:
+            search.target += 1e-9 * max(1, abs(search.target)) * problem.grounded.objectives[0].value.real
+        return search
+
+
+def _numbered(keys: Array) -> Array:
+    """Make repeated keys distinct: the first of each is told from the second, and so on."""
+    order = stable_order(keys)
+    alike = lengths(runs(keys[order]))
+    rank = np.empty(len(keys), np.int64)
+    rank[order] = spans(0 * alike, alike)
+    distinct: Array = keys * (len(keys) + 1) + rank
+    return distinct

@@ -1,0 +1,308 @@
+"""Cells, ports and wires, and how a change spreads through them.
+
+A *cell* computes one operation of its *ports*. A port is a linear form, which *wires* keep current as their
+sources change: a variable, a slot or another cell. So a sum costs one addition for each term that changed,
+and needs no cell. The first ports are *sinks*, with no cell: one for each level, then one for each constraint.
+
+Pricing writes in place and keeps a log. The next price undoes it, unless a commit came between.
+"""
+
+from lsm.compiler.circuit import Op
+from lsm.compiler.native import Bytes, Indices, Integers, Records, Struct, entry, kernel
+from lsm.compiler.proximity.block import OBJECTIVE, Block, Kind
+from lsm.compiler.proximity.general.arithmetic import as_float, as_word, held, on_floats, on_integers
+from lsm.compiler.proximity.general.multisets import Multisets, recount
+from lsm.compiler.proximity.state import State, below, offer, set_violation
+from lsm.compiler.proximity.subgraphs import Subgraphs, clear_edges, switch_edge
+
+# How a wire updates a port. A float port with one wire is worked out afresh, so that it cannot drift.
+INTEGER, RUNNING, AFRESH = range(3)
+TAKES_FLOATS, GIVES_FLOAT = 1, 2
+
+
+class Cell(Struct):
+    op: int
+    floats: int
+    first: int  # port
+    ports: int
+    depth: int
+    # LOOKUP: a table. ELEMENT: the ports of a vector. DISTINCT: a multiset. COMPONENTS: edges and node count.
+    origin: int
+    extent: int
+
+
+class Network(Block):
+    cells: Records[Cell]
+    sinks: int
+    owner: Indices  # by port
+    mode: Bytes
+    base: Integers
+    first_cell_source: int
+    wires: Indices  # offsets by source
+    wire_port: Indices
+    wire_coef: Integers
+    inputs: Indices  # offsets by port
+    input: Indices  # a variable, or -1 - cell
+    input_value: Indices  # a slot's value, or -1
+    tables: Integers
+    multisets: Multisets
+    graphs: Subgraphs
+
+    word: Integers  # the ports, then the cells' results
+    settled: Integers
+    marked: Bytes
+    log: Indices
+    logged: int
+    tally: Integers  # by cell, for those that count
+    counting: Indices  # those of them in the log
+    counted: int
+    # Linked lists, by number plus 1: the waiting cells of each depth, and the touched ports of a cell or the sinks.
+    waiting: Indices
+    next_cell: Indices
+    touched: Indices
+    next_port: Indices
+    deepest: int
+    resetting: int
+
+
+@kernel
+def mark(net: Network, word: int) -> None:
+    net.marked[word] = 1
+    net.log[net.logged] = word
+    net.logged += 1
+
+
+@kernel
+def wake(net: Network, cell: int) -> None:
+    mark(net, len(net.owner) + cell)
+    depth = net.cells[cell].depth
+    net.touched[cell], net.next_cell[cell], net.waiting[depth] = 0, net.waiting[depth], cell + 1
+    net.deepest = max(net.deepest, depth)
+
+
+@kernel
+def push(net: Network, source: int, old: int, new: int, floats: int) -> None:
+    for wire in range(net.wires[source], net.wires[source + 1]):
+        port, coef = net.wire_port[wire], net.wire_coef[wire]
+        if not net.marked[port]:
+            mark(net, port)
+            cell = net.owner[port]
+            if not net.marked[len(net.owner) + cell]:
+                wake(net, cell)
+            net.next_port[port], net.touched[cell] = net.touched[cell], port + 1
+        if net.mode[port] == INTEGER:
+            net.word[port] += coef * (new - old)
+        elif net.mode[port] == RUNNING:
+            change = as_float(new) - as_float(old) if floats else float(new - old)
+            net.word[port] = as_word(as_float(net.word[port]) + as_float(coef) * change)
+        else:
+            value = as_float(new) if floats else float(new)
+            net.word[port] = as_word(held(as_float(coef) * value + as_float(net.base[port])))
+
+
+@kernel
+def count_in(net: Network, state: State, number: int, port: int, word: int, step: int) -> None:
+    """Add a port's word to what its cell counts, or take it out."""
+    cell = net.cells[number]
+    if cell.op == Op.DISTINCT:
+        net.tally[number] += recount(net.multisets, cell.origin, cell.extent, word, step)
+    elif word and port > cell.first:
+        net.tally[number] += switch_edge(
+            net.graphs, state, cell.origin + port - cell.first - 1, int(step > 0)
+        )
+
+
+@kernel
+def recount_ports(net: Network, state: State, number: int, before: Integers, after: Integers) -> None:
+    link = net.touched[number]
+    while link:
+        for step in (-1, 1):
+            count_in(net, state, number, link - 1, before[link - 1] if step < 0 else after[link - 1], step)
+        link = net.next_port[link - 1]
+
+
+@kernel
+def greatest(net: Network, state: State, number: int) -> int:
+    cell = net.cells[number]
+    best, link = net.word[len(net.owner) + number], net.touched[number]
+    rescan = cell.floats != 0 or cell.ports <= 8 or net.resetting != 0
+    while link and not rescan:
+        rescan = net.word[link - 1] < net.settled[link - 1] == net.settled[len(net.owner) + number]
+        best, link = max(best, net.word[link - 1]), net.next_port[link - 1]
+    if rescan:
+        best = net.word[cell.first]
+        state.work += cell.ports
+        for port in range(cell.first + 1, cell.first + cell.ports):
+            word = net.word[port]
+            best = word if (as_float(word) > as_float(best) if cell.floats else word > best) else best
+    return int(best)
+
+
+@kernel
+def evaluate(net: Network, state: State, number: int) -> int:
+    cell = net.cells[number]
+    op, a, b = cell.op, net.word[cell.first], net.word[cell.first + cell.ports - 1]
+    if op < Op.SELECT or op == Op.ANY:
+        if not cell.floats:
+            return on_integers(op, a, b)
+        result = held(on_floats(op, as_float(a), as_float(b)))
+        return as_word(result) if cell.floats & GIVES_FLOAT else int(result)
+    if op == Op.SUM:
+        if cell.ports == 1:
+            return int(a)
+        result = 0.0
+        for port in range(cell.first, cell.first + cell.ports):
+            result += as_float(net.word[port])
+        return as_word(held(result))
+    if op == Op.SELECT:
+        return int(net.word[cell.first + 1] if a else b)
+    if op == Op.MAX:
+        return greatest(net, state, number)
+    if op == Op.VECTOR:
+        return int(net.word[len(net.owner) + number] + 1)  # any new word makes its ELEMENT cells look again
+    if op == Op.LOOKUP or op == Op.ELEMENT:
+        at = cell.origin + min(max(a, 0), cell.extent - 1)
+        return int(net.tables[at] if op == Op.LOOKUP else net.word[at])
+    recount_ports(net, state, number, net.settled, net.word)
+    net.counting[net.counted] = number
+    net.counted += 1
+    return int(net.tally[number])
+
+
+@kernel
+def propagate(net: Network, state: State) -> None:
+    depth = 0
+    while depth <= net.deepest:
+        link, net.waiting[depth] = net.waiting[depth], 0
+        while link:
+            cell, result = link - 1, len(net.owner) + link - 1
+            old, new = net.word[result], evaluate(net, state, cell)
+            if new != old:
+                net.word[result] = new
+                push(net, net.first_cell_source + cell, old, new, net.cells[cell].floats & GIVES_FLOAT)
+            link = net.next_cell[cell]
+        depth += 1
+    state.work += 4 * net.logged + net.deepest
+
+
+@kernel
+def begin(net: Network) -> None:
+    """Start an empty log. The sinks belong to one more cell, which is always marked and so never wakes."""
+    net.logged = net.counted = net.deepest = net.touched[len(net.cells)] = 0
+    net.marked[len(net.word) - 1] = 1
+
+
+@kernel
+def push_variable(net: Network, state: State, variable: int, old: int, new: int, leaves: int) -> None:
+    slot = state.space.variables[variable].slot if net.first_cell_source > len(state.value) else -1
+    for turn in range(2 + leaves if slot >= 0 else 1):
+        source = variable if turn == 0 else len(state.value) + slot + (new if turn == 1 else old)
+        push(net, source, old if turn == 0 else turn - 1, new if turn == 0 else 2 - turn, 0)
+
+
+@kernel
+def settle(net: Network, state: State) -> None:
+    for level in range(len(state.cost)):
+        net.word[level] = 0
+    link = net.touched[len(net.cells)]
+    while link:
+        if link > len(state.cost):
+            set_violation(state, net.first + link - 1 - len(state.cost), as_float(net.word[link - 1]))
+        link = net.next_port[link - 1]
+    for index in range(net.logged):
+        net.settled[net.log[index]], net.marked[net.log[index]] = net.word[net.log[index]], 0
+    begin(net)
+
+
+@entry
+def reset(net: Network, state: State) -> None:
+    """Start from a network whose sources are all 0, and move it to the present values."""
+    for word in range(len(net.word)):
+        net.word[word] = net.settled[word] = net.base[word] if word < len(net.base) else 0
+        net.marked[word] = 0
+    for place in range(len(net.multisets.count)):
+        net.multisets.count[place] = 0
+    clear_edges(net.graphs)
+    begin(net)
+    for number in range(len(net.cells)):
+        cell = net.cells[number]
+        net.tally[number] = cell.extent if cell.op == Op.COMPONENTS else 0
+        for port in range(
+            cell.first, cell.first + cell.ports if cell.op == Op.DISTINCT or cell.op == Op.COMPONENTS else 0
+        ):
+            count_in(net, state, number, port, net.word[port], 1)
+        wake(net, number)
+    for variable in range(len(state.value)):
+        push_variable(net, state, variable, 0, state.value[variable], 0)
+    net.resetting = 1
+    propagate(net, state)
+    net.resetting = 0
+    for sink in range(1, net.sinks):
+        if sink < len(state.cost):
+            state.cost[sink] += as_float(net.word[sink])
+        else:
+            set_violation(state, net.first + sink - len(state.cost), as_float(net.word[sink]))
+    settle(net, state)
+
+
+@entry
+def price(net: Network, state: State) -> None:
+    for index in range(net.counted):
+        recount_ports(net, state, net.counting[index], net.word, net.settled)
+    for index in range(net.logged):
+        net.word[net.log[index]], net.marked[net.log[index]] = net.settled[net.log[index]], 0
+    begin(net)
+    for index in range(state.move.count):
+        variable = state.move.variable[index]
+        push_variable(net, state, variable, state.value[variable], state.trial[variable], 1)
+    propagate(net, state)
+    link = net.touched[len(net.cells)]
+    while link:
+        sink, constraint = link - 1, net.first + link - 1 - len(state.cost)
+        if sink < len(state.cost):
+            state.delta[sink] += as_float(net.word[sink])
+        else:
+            state.delta[0] += state.weight[constraint] * (as_float(net.word[sink]) - state.h[constraint])
+        link = net.next_port[sink]
+
+
+@entry
+def commit(net: Network, state: State) -> None:
+    settle(net, state)
+
+
+@kernel
+def is_active(net: Network, state: State, at: int) -> int:
+    source = net.input[at]
+    if source < 0:
+        return int(net.settled[len(net.owner) - 1 - source] != 0)
+    return int(net.input_value[at] < 0 or state.value[source] == net.input_value[at])
+
+
+@entry
+def suggest(net: Network, state: State, constraint: int, most: int) -> None:
+    """Walk down from the sink at random, preferring inputs that are not 0."""
+    for _ in range(min(most, 12)):
+        port = (
+            len(state.cost) + constraint if constraint != OBJECTIVE else 1 + below(state, len(state.cost) - 1)
+        )
+        while net.inputs[port + 1] > net.inputs[port]:
+            start, length = net.inputs[port], net.inputs[port + 1] - net.inputs[port]
+            at = start + below(state, length)
+            for _ in range(min(length - 1, 256 if port < net.sinks else 3)):
+                if is_active(net, state, at):
+                    break
+                at = start + below(state, length)
+                state.work += 3
+            state.work += 10
+            if net.input[at] >= 0:
+                offer(state, net.input[at], -1)
+                break
+            cell = net.cells[-1 - net.input[at]]
+            port = cell.first + below(state, cell.ports)
+            for _ in range(cell.ports):
+                if net.inputs[port + 1] == net.inputs[port]:
+                    port = port + 1 if port + 1 < cell.first + cell.ports else cell.first
+
+
+KIND = Kind("general", reset, price, commit, suggest)

@@ -117,7 +117,7 @@ def _item_pointer(context: Any, builder: Any, kind: VectorType, vector: Any, ind
         start = builder.select(stray, builder.gep(fault, [WORD(1)]), start)
         index = builder.select(stray, WORD(0), index)
     if isinstance(kind.stored, StructType):
-        return builder.gep(start, [builder.mul(index, WORD(kind.stored.struct.size))], inbounds=True)
+        return builder.gep(start, [builder.mul(index, WORD(kind.stored.struct.word_count))], inbounds=True)
     items = builder.bitcast(start, context.get_value_type(kind.stored).as_pointer())
     return builder.gep(items, [index], inbounds=True)
 

@@ -69,18 +69,18 @@ class Struct:
     """
 
     fields: ClassVar[dict[str, Field]] = {}
-    size: ClassVar[int] = 0
+    word_count: ClassVar[int] = 0
 
     def __init_subclass__(cls) -> None:
         cls.fields = dict(cls.fields)
         for name, annotation in inspect.get_annotations(cls).items():
             item = item_type(annotation)
-            cls.fields[name] = Field(name, cls.size, annotation, item, annotation in (int, float, Volatile))
-            cls.size += 1 if item is None else 2
+            cls.fields[name] = Field(name, cls.word_count, annotation, item, annotation in (int, float, Volatile))
+            cls.word_count += 1 if item is None else 2
             setattr(cls, name, cls.fields[name])
 
     def __init__(self, **values: Any) -> None:
-        self._words = private(self.size, np.int64)
+        self._words = private(self.word_count, np.int64)
         self.address = _address(self._words)
         self._scratch: dict[str, int] = {}
         for name, value in values.items():
@@ -103,7 +103,7 @@ class Records(Generic[Record]):
     def __init__(self, record: type[Record], length: int, **columns: Any) -> None:
         self.record = record
         layout = [(name, field.annotation) for name, field in record.fields.items()]
-        self.columns = private(length * record.size, np.int64).view(layout)
+        self.columns = private(length * record.word_count, np.int64).view(layout)
         for name, column in columns.items():
             self.columns[name] = column
 

@@ -14,7 +14,7 @@ Clauses = tuple[Clause, ...]
 Signature = tuple[Place, str, tuple[Loop, ...]]
 Labelled = tuple[str | None, Expression]
 
-_BRACKET_KINDS = {"(": "list", "[": "list", "{": "set"}
+_BRACKET_KINDS = {"(": "generator", "[": "list", "{": "set"}
 
 
 def _place(token: Token) -> Place:
@@ -164,7 +164,7 @@ class Builder(Transformer[Token, list[syntax.Statement]]):
         return syntax.Call(_place(name), _text(name), arguments or ())
 
     def call_on_generator(self, name: Token, item: Expression, clauses: Clauses) -> Expression:
-        return self.call(name, (syntax.Comprehension(item.place, "list", item, clauses),))
+        return self.call(name, (syntax.Comprehension(item.place, "generator", item, clauses),))
 
     def group(self, _: Token, inner: Expression) -> Expression:
         return inner

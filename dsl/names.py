@@ -128,11 +128,15 @@ class _Checker:
         name = node.name
         if name in scope:
             return
-        if name in self.declared or name in self.outputs:
-            if self.declared.get(name) is self.current:
+        if name in self.declared:
+            if self.declared[name] is self.current:
                 self.recursive.add(name)
             return
         owner = self.everything.get(name)
+        if owner is None and name in self.outputs:
+            raise ModelError(
+                f"'{name}' is an output, which nothing else can use; name it with 'let'", node.place
+            )
         if owner is self.current:
             raise ModelError(f"'{name}' is defined in terms of itself, which is a cycle", node.place)
         if owner is not None:

@@ -2,6 +2,7 @@
 
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from lark import Lark, Token, UnexpectedToken
 
@@ -29,7 +30,7 @@ def _grammar() -> tuple[Lark, dict[str, str]]:
 
 def _statements(source: str, filename: str) -> list[Statement]:
     lark, terminals = _grammar()
-    parser = lark.parse_interactive()
+    parser: Any = lark.parse_interactive()
     current: list[Token] = []
     for word in words(source, filename):
         kind = "$END" if word.kind == "END" else terminals.get(word.text, word.kind)
@@ -49,7 +50,7 @@ def _statements(source: str, filename: str) -> list[Statement]:
 def _expected(statement: list[Token]) -> set[str]:
     """What may follow the start of a statement. It is parsed afresh, since a refused token leaves traces."""
     lark, terminals = _grammar()
-    parser = lark.parse_interactive()
+    parser: Any = lark.parse_interactive()
     for token in statement:
         parser.feed_token(token)
     spellings = {terminal: spelling for spelling, terminal in terminals.items()}

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeAlias, TypeVar, dataclass_transform
 
 from lsm.dsl.errors import Place
@@ -19,6 +21,15 @@ def _node(cls: type[_T]) -> type[_T]:
 @_node
 class Expression:
     place: Place
+
+    @cached_property
+    def free_names(self) -> frozenset[str]:
+        """The names that the expression takes from its surroundings."""
+        if isinstance(self, Name):
+            return frozenset([self.name])
+        if isinstance(self, Comprehension):
+            return names_used(self.clauses, self.item)
+        return frozenset().union(*[child.free_names for child in children(self)])
 
 
 @_node
@@ -116,7 +127,7 @@ Clause: TypeAlias = Loop | Expression  # A bare expression is a filter.
 
 @_node
 class Comprehension(Expression):
-    """`kind` is "list" or "set"; a generator is a list."""
+    """`kind` is "list", "set" or "generator"."""
 
     kind: str
     item: Expression
@@ -205,6 +216,17 @@ def pattern_names(pattern: Pattern | None) -> list[str]:
     if isinstance(pattern, str):
         return [pattern]
     return [name for part in pattern or () for name in pattern_names(part)]
+
+
+def names_used(clauses: Sequence[Clause], *bodies: Expression) -> frozenset[str]:
+    """The names that some clauses, and the expressions inside them, take from their surroundings."""
+    names = frozenset[str]().union(*[body.free_names for body in bodies])
+    for clause in reversed(clauses):
+        if isinstance(clause, Loop):
+            names = names.difference(pattern_names(clause.pattern)) | clause.source.free_names
+        else:
+            names |= clause.free_names
+    return names
 
 
 def children(node: Expression) -> tuple[Expression, ...]:

@@ -1,0 +1,199 @@
+"""Declared names as arrays, a scalar being one with no index sets, and indexing of every kind."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from lsm.compiler.circuit import Terms
+from lsm.compiler.columns import Array, offsets_of, owners, spans
+from lsm.compiler.ground.coercion import (
+    as_integers,
+    choose,
+    is_numeric,
+    is_text,
+    unmixed,
+)
+from lsm.compiler.ground.frames import Faults, Frame
+from lsm.compiler.ground.keys import as_tuples, leaves
+from lsm.compiler.ground.layout import Axis, Layout
+from lsm.compiler.ground.merging import concat
+from lsm.compiler.ground.plain import Read, show, to_python
+from lsm.compiler.ground.sequences import COLLECTION_KINDS, as_collection, length, nth
+from lsm.compiler.ground.values import Arrays, Lists, Nothing, Pool, Tuples, Value, zeros
+from lsm.compiler.ground.vectors import outside, select_terms
+from lsm.compiler.ground.world import World
+from lsm.dsl.errors import suggest
+
+
+class Indexed:
+    """An array whose entries a subclass supplies."""
+
+    def __init__(self, name: str, layout: Layout, is_data: bool) -> None:
+        self.name, self.layout, self.is_data = name, layout, is_data
+
+    def fetch(self, frame: Frame, ranks: list[Terms]) -> Value:
+        """One entry for each row of the frame, which is told of those that are undefined."""
+        raise NotImplementedError
+
+    def select(self, frame: Frame, ranks: list[Terms]) -> Value:
+        """Entries, or the parts of the array under leading indices."""
+        return self.fetch(frame, ranks) if len(ranks) > len(self.layout.axes) else Arrays(self, ranks)
+
+    def fetch_entries(self, frame: Frame, entries: Array) -> Value:
+        return self.fetch(frame, [zeros(len(entries)), *(rank for _, rank in self.layout.unravel(entries))])
+
+    def values(self, frame: Frame, ranks: list[Terms]) -> Lists:
+        """The entries under some leading indices, in index order."""
+        world = frame.world
+        world.spend(0, self.layout.size // max(self.layout.sizes[len(ranks) - 1], 1))
+        start, count = self.layout.extent(world, ranks)
+        if not (start.is_data and count.is_data):
+            raise world.needs_data(f"the part of '{self.name}' to loop over")
+        world.spend(count.const)
+        offsets = offsets_of(count.const)
+        inner = frame.child(owners(offsets))
+        entries = spans(start.const, count.const)
+        items = self.fetch_entries(inner, entries) if inner.size else Nothing(zeros(0))
+        frame.absorb(inner)
+        return Lists.cut(Pool(items), offsets)
+
+    def as_lists(self, world: World, ranks: list[Terms]) -> Lists:
+        """`values`, where nothing can guard them."""
+        frame = Frame(world, len(ranks[0]))
+        lists = self.values(frame, ranks)
+        frame.insist()
+        return lists
+
+    def to_json(self, world: World, ranks: Sequence[int], read: Read) -> Any:
+        path = [Terms.constant(int(rank), 1) for rank in ranks]
+        values = to_python(world, self.as_lists(world, path), read)[0]
+        return self.layout.nest(world, values, len(ranks) - 1, int(self.layout.entry(world, path).const[0]))
+
+    def stack(self, world: World, columns: list[Arrays]) -> Arrays:
+        """Joins columns of arrays. Different arrays become the parts of one that has an index more."""
+        arrays = list(dict.fromkeys(column.array for column in columns))
+        if len({(len(column.ranks), len(column.array.layout.axes)) for column in columns}) > 1:
+            raise world.error("these arrays have different numbers of indices, so they cannot be mixed")
+        ranks = [Terms.concat(rank) for rank in zip(*(column.ranks for column in columns), strict=True)]
+        if len(arrays) == 1:
+            return Arrays(self, ranks)
+        axes = [Axis(np.array([len(arrays)]), shared=True, low=np.array([0]))]
+        for depth in range(len(self.layout.axes)):
+            leading = [Layout(array.layout.axes[: depth + 1]) for array in arrays]
+            world.spend(sum(layout.size for layout in leading))
+            sizes = np.concatenate([layout.axes[-1].counts(layout.sizes[-2]) for layout in leading])
+            members = concat(world, [layout.keys(world, np.arange(layout.size))[-1] for layout in leading])
+            axes.append(Axis(sizes, shared=False, members=members))
+        wholes = [array.as_lists(world, [zeros(1)]).pool.items for array in arrays]
+        stacked = Stored(self.name, Layout(axes), concat(world, wholes), all(a.is_data for a in arrays))
+        which = Terms.concat([Terms.constant(arrays.index(column.array), len(column)) for column in columns])
+        return Arrays(stacked, [ranks[0], which, *ranks[1:]])
+
+
+class Stored(Indexed):
+    """`undefined` is, for each entry, whether it is and why (see `Faults.by_row`); None if none can be."""
+
+    def __init__(
+        self,
+        name: str,
+        layout: Layout,
+        entries: Value,
+        is_data: bool = True,
+        undefined: tuple[Terms, Array] | None = None,
+    ) -> None:
+        super().__init__(name, layout, is_data)
+        self.entries, self.undefined = entries, undefined
+        self._pool = Pool(entries)
+
+    def fetch(self, frame: Frame, ranks: list[Terms]) -> Value:
+        world = frame.world
+        entry = self.layout.entry(world, ranks)
+        if self.undefined is not None:
+            truth, cause = self.undefined
+            frame.report(
+                Faults.where(select_terms(world, truth, entry), cause.take(entry.const, mode="clip"))
+            )
+        return self.entries if frame.size == len(self.entries) == 1 else choose(world, self.entries, entry)
+
+    def values(self, frame: Frame, ranks: list[Terms]) -> Lists:
+        if self.undefined is not None:
+            return super().values(frame, ranks)
+        return Lists(*self.layout.extent(frame.world, ranks), self._pool)
+
+
+def index(frame: Frame, base: Value, keys: list[Value]) -> Value:
+    """`base[keys]`. Keys left over index the entry, and the parts of a tuple may be given one by one."""
+    keys = list(keys)
+    while keys and not isinstance(base, Nothing):
+        base = unmixed(frame.world, base)
+        if isinstance(base, Arrays):
+            base = _index_array(frame, base, keys)
+        elif isinstance(base, COLLECTION_KINDS):
+            base = _index_list(frame, base, keys.pop(0))
+        else:
+            raise frame.world.error(f"too many indices: {base.noun} cannot be indexed")
+    return base
+
+
+def _index_array(frame: Frame, base: Arrays, keys: list[Value]) -> Value:
+    """Applies one index set, taking what it needs off the front of `keys`."""
+    world, array = frame.world, base.array
+    axis = array.layout.axes[len(base.ranks) - 1]
+    key = _next_key(world, axis, keys, array.name)
+    parent = base.ranks[0] if axis.shared else array.layout.entry(world, base.ranks)
+    rank, missing = axis.find(world, parent, key)
+
+    def explain(row: int) -> str:
+        message = f"index {show(world, key, row)} is out of range for '{array.name}'"
+        if axis.low is not None and (axis.shared or parent.is_data):
+            at = 0 if axis.shared else parent.const[row]
+            return f"{message}, which takes {axis.low[at]}..{axis.low[at] + axis.sizes[at] - 1} here"
+        if axis.members is not None and is_text(axis.members) and is_text(key):
+            known = to_python(world, axis.members, frozen=True)
+            return message + suggest(show(world, key, row)[1:-1], known)
+        return message
+
+    frame.undefined(missing, explain)
+    return array.select(frame, [*base.ranks, rank])
+
+
+def _next_key(world: World, axis: Axis, keys: list[Value], name: str) -> Value:
+    width, parts = axis.width(world), list[Value]()
+    odd_members = axis.members is not None and not (is_numeric(axis.members) or is_text(axis.members))
+    if isinstance(keys[0], Nothing) or (width == 1 and odd_members):
+        return keys.pop(0)
+    needed = width
+    while needed:
+        if not keys:
+            raise world.error(f"'{name}' needs {width} indices here, one for each part of its keys")
+        key = keys.pop(0)
+        split = as_tuples(world, key)
+        if (size := len(leaves(world, split))) > needed and isinstance(split, Tuples):
+            keys[:0] = split.parts
+        else:
+            parts.append(key)
+            needed -= size
+    return parts[0] if len(parts) == 1 else Tuples(parts)
+
+
+def _index_list(frame: Frame, base: Value, key: Value) -> Value:
+    world = frame.world
+    place = as_integers(frame, key, "an index")
+    first = int(place.const[0])
+    if (
+        isinstance(base, Tuples)
+        and place.is_data
+        and first in range(len(base.parts))
+        and (place.const == first).all()
+    ):
+        return base.parts[first]
+    collection = as_collection(frame, base)
+    size = length(world, collection)
+
+    def explain(row: int) -> str:
+        note = "; negative indices do not wrap" if place.const[row] < 0 else ""
+        return f"index {place.const[row]} is out of range for {base.noun} of {size.const[row]}{note}"
+
+    frame.undefined(outside(world, place, zeros(len(place)), world.algebra.affine(size, shift=-1)), explain)
+    return nth(world, collection, place)

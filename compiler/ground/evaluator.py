@@ -1,0 +1,255 @@
+"""Evaluates an expression for all the rows of a frame at once."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from lsm.compiler.circuit import Terms
+from lsm.compiler.columns import Array
+from lsm.compiler.ground import arrays, comparison, functions  # noqa: F401 (importing it registers them)
+from lsm.compiler.ground.arithmetic import finite, operate
+from lsm.compiler.ground.coercion import as_condition, as_integers, as_numbers, choose, is_numeric, resolve
+from lsm.compiler.ground.frames import Faults, Frame
+from lsm.compiler.ground.graphs import graph_field
+from lsm.compiler.ground.keys import Keys
+from lsm.compiler.ground.logic import Deferred, quantify
+from lsm.compiler.ground.loops import gather
+from lsm.compiler.ground.merging import concat, concat_conditions, interleave, transposed
+from lsm.compiler.ground.plain import from_python, show
+from lsm.compiler.ground.registry import BUILT_INS
+from lsm.compiler.ground.sequences import Items
+from lsm.compiler.ground.values import (
+    Condition,
+    Graphs,
+    Labels,
+    Nothing,
+    Numbers,
+    Ranges,
+    Rows,
+    Tuples,
+    Value,
+    complement,
+    zeros,
+)
+from lsm.compiler.ground.vectors import possible
+from lsm.dsl import syntax
+from lsm.dsl.errors import suggest
+from lsm.dsl.syntax import Expression
+
+Operand = tuple[Condition, Faults | None]
+
+
+def evaluate(node: Expression, frame: Frame) -> Value:
+    world = frame.world
+    if not frame.size:
+        return Nothing(zeros(0))
+    is_leaf = isinstance(node, syntax.Name | syntax.Literal)
+    if frame.names and not is_leaf and frame.names.isdisjoint(node.free_names):
+        return _invariant(node, frame)
+    outer, world.place = world.place, node.place
+    value = _RULES[type(node)](node, frame)
+    world.place = outer  # An exception skips this, and so finds the place where it arose.
+    return value
+
+
+def _invariant(node: Expression, frame: Frame) -> Value:
+    """An expression that uses no loop variable is worked out once for the statement."""
+    world, every = frame.world, zeros(frame.size).const
+    if node not in world.memo:
+        value, faults = Frame(world).attempt(node)
+        world.memo[node] = value, faults and faults.by_row(world, 1)
+    known: tuple[Value, tuple[Terms, Array] | None] = world.memo[node]
+    value, undefined = known
+    if undefined:
+        frame.report(Faults.where(undefined[0][every], undefined[1][every]))
+    return value.take(every)
+
+
+def _literal(node: syntax.Literal, frame: Frame) -> Value:
+    value = node.value
+    if isinstance(value, str):
+        return Labels(Terms.constant(int(frame.world.symbols.encode([value])[0]), frame.size))
+    terms = Terms.constant(value, frame.size)
+    return Condition.of(terms) if isinstance(value, bool) else Numbers(terms)
+
+
+def _name(node: syntax.Name, frame: Frame) -> Value:
+    column = frame.column(node.name)
+    return frame.world.names[node.name].select(frame, [zeros(frame.size)]) if column is None else column
+
+
+def _unary(node: syntax.Unary, frame: Frame) -> Value:
+    value = frame.evaluate(node.operand)
+    if node.operator == "not":
+        return as_condition(frame.world, value).negated()
+    numbers = as_numbers(frame, value)
+    return Numbers(frame.world.algebra.negate(numbers) if node.operator == "-" else numbers)
+
+
+def _chain(node: syntax.Chain, frame: Frame) -> Value:
+    world = frame.world
+    values = [frame.evaluate(operand) for operand in node.operands]
+    if len(values) > 2 and node.operators[0] in "+-" and all(map(is_numeric, values)):
+        items = Terms.interleave([as_numbers(frame, value) for value in values])
+        signs = np.tile([1, *(1 if operator == "+" else -1 for operator in node.operators)], frame.size)
+        offsets = np.arange(frame.size + 1) * len(values)
+        return finite(frame, world.algebra.total(world.algebra.affine(items, signs), offsets))
+    result = values[0]
+    for operator, place, value in zip(node.operators, node.places, values[1:], strict=True):
+        world.place = place
+        result = operate(frame, operator, result, value)
+    return result
+
+
+def _comparison(node: syntax.Comparison, frame: Frame) -> Value:
+    world = frame.world
+    left_node, links = node.operands[0], list[Operand]()
+    left = frame.evaluate(left_node)
+    for operator, place, right_node in zip(node.operators, node.places, node.operands[1:], strict=True):
+        # Each comparison of a chain guards the operands after it, so their faults are kept apart.
+        inner = frame.child(np.arange(frame.size)) if links else frame
+        right = inner.evaluate(right_node)
+        if operator in ("==", "!=", "in", "not in"):
+            _check_strings(frame, left, right_node)
+            _check_strings(frame, right, left_node)
+        world.place = place
+        links.append(
+            (comparison.compare(inner, operator, left, right), inner.take_faults() if links else None)
+        )
+        left_node, left = right_node, right
+    return links[0][0] if len(links) == 1 else _combine(frame, links, every=True)
+
+
+def _check_strings(frame: Frame, value: Value, other: Expression) -> None:
+    for part in other.items if isinstance(other, syntax.Display) and other.kind != "tuple" else [other]:
+        if isinstance(part, syntax.Literal) and isinstance(part.value, str):
+            frame.world.place = part.place
+            comparison.check_spelling(frame.world, value, part.value)
+
+
+def _logic(node: syntax.Logic, frame: Frame) -> Value:
+    operands = []
+    for operand in node.operands:
+        value, faults = frame.attempt(operand)
+        frame.world.place = operand.place
+        operands.append((as_condition(frame.world, value), faults))
+    return _combine(frame, operands, every=node.operator == "and")
+
+
+def _combine(frame: Frame, operands: Sequence[Operand], every: bool) -> Condition:
+    count = len(operands)
+    conditions = transposed(concat_conditions([condition for condition, _ in operands]), count)
+    deferred = [Deferred(f, f.rows * count + place, True) for place, (_, f) in enumerate(operands) if f]
+    return quantify(frame, Items(conditions, np.arange(frame.size + 1) * count), deferred, every)
+
+
+def _range(node: syntax.Range, frame: Frame) -> Value:
+    low, high = (
+        as_integers(frame, frame.evaluate(end), "the end of a range") for end in (node.low, node.high)
+    )
+    return Ranges(low, high)
+
+
+def _conditional(node: syntax.Conditional, frame: Frame) -> Value:
+    world = frame.world
+    truth = as_condition(world, frame.evaluate(node.test)).truth()
+    branches, positions, start = [], [], 0
+    for branch, guard in ((node.then, truth), (node.otherwise, complement(truth))):
+        inner = frame.child(possible(guard))
+        branches.append(inner.evaluate(branch))
+        frame.absorb(inner, None if guard.is_data else guard[inner.rows])
+        positions.append((inner.rows, np.arange(start, start + inner.size)))
+        start += inner.size
+    values, chosen = concat(world, branches), np.empty(frame.size, np.int64)
+    for rows, position in positions[::-1]:
+        chosen[rows] = position
+    if truth.is_data:
+        return values.take(chosen)
+    other = chosen.copy()
+    other[positions[1][0]] = positions[1][1]
+    return values.map(lambda terms: world.algebra.select(truth, terms[chosen], terms[other]), frame.size)
+
+
+def _index(node: syntax.Index, frame: Frame) -> Value:
+    return arrays.index(frame, frame.evaluate(node.base), [frame.evaluate(key) for key in node.indices])
+
+
+def _field(node: syntax.Field, frame: Frame) -> Value:
+    world = frame.world
+    base = resolve(world, frame.evaluate(node.base))
+    if isinstance(base, Nothing):
+        return base
+    if isinstance(base, Graphs):
+        return graph_field(world, base, node.name)
+    if not isinstance(base, Rows | Labels) or base.table is None:
+        raise world.error(f"{base.noun} has no field '{node.name}'; only rows and graphs have fields")
+    table, number = base.table, base.terms
+    if node.name not in table.columns:
+        hint = suggest(node.name, table.columns) or f"; it has {', '.join(table.columns)}"
+        raise world.error(f"the table '{table.name}' has no column '{node.name}'{hint}")
+    if isinstance(base, Labels):
+        number, missing = Keys.of(world, table.rows).find(world, base)
+        frame.undefined(missing, lambda row: f"{show(world, base, row)} is not a row of '{table.name}'")
+    return choose(world, table.columns[node.name], number)
+
+
+def _call(node: syntax.Call, frame: Frame) -> Value:
+    if node.name not in ("any", "all"):
+        return BUILT_INS[node.name].function(
+            frame, *[frame.evaluate(argument) for argument in node.arguments]
+        )
+    # A generator is run here, since each of its items guards the later ones.
+    source = node.arguments[0]
+    if isinstance(source, syntax.Comprehension) and source.kind == "generator":
+        return quantify(frame, *gather(frame, source.item, source.clauses), every=node.name == "all")
+    return BUILT_INS[node.name].function(frame, frame.evaluate(source))
+
+
+def _display(node: syntax.Display, frame: Frame) -> Value:
+    world, count = frame.world, len(node.items)
+    if node.kind == "tuple":
+        return Tuples([frame.evaluate(item) for item in node.items])
+    written = [_written_out(item) for item in node.items]
+    if frame.size == 1 and None not in written:
+        values = from_python(world, written)
+    else:
+        values = interleave(world, [frame.evaluate(item) for item in node.items])
+    items = Items(values, np.arange(frame.size + 1) * count)
+    return items.as_sets(world) if node.kind == "set" else items.as_lists()
+
+
+def _written_out(node: Expression) -> object:
+    """The Python value of data written into the model, which converts all at once; else None."""
+    if isinstance(node, syntax.Literal):
+        return node.value
+    if isinstance(node, syntax.Unary) and node.operator == "-" and isinstance(node.operand, syntax.Literal):
+        return None if isinstance(node.operand.value, str) else -node.operand.value
+    if isinstance(node, syntax.Display) and node.kind != "set":
+        items = [_written_out(item) for item in node.items]
+        return None if None in items else tuple(items) if node.kind == "tuple" else items
+    return None
+
+
+def _comprehension(node: syntax.Comprehension, frame: Frame) -> Value:
+    items, deferred = gather(frame, node.item, node.clauses)
+    for part in deferred:
+        frame.report(part.faults)
+    return items.as_sets(frame.world) if node.kind == "set" else items.as_lists()
+
+
+_RULES: dict[type, Callable[[Any, Frame], Value]] = {
+    syntax.Literal: _literal,
+    syntax.Name: _name,
+    syntax.Unary: _unary,
+    syntax.Chain: _chain,
+    syntax.Comparison: _comparison,
+    syntax.Logic: _logic,
+    syntax.Range: _range,
+    syntax.Conditional: _conditional,
+    syntax.Index: _index,
+    syntax.Field: _field,
+    syntax.Call: _call,
+    syntax.Display: _display,
+    syntax.Comprehension: _comprehension,
+}

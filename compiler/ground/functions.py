@@ -1,0 +1,235 @@
+"""The built-in functions on numbers and collections. Those on graphs are in `graphs`."""
+
+from functools import partial, reduce
+
+import numpy as np
+
+from lsm.compiler.circuit import Op, Terms
+from lsm.compiler.columns import offsets_of, owners
+from lsm.compiler.ground.arithmetic import finite, operate
+from lsm.compiler.ground.coercion import (
+    as_labels,
+    as_numbers,
+    choose,
+    is_text,
+    resolve,
+    unmixed,
+)
+from lsm.compiler.ground.comparison import alphabetical, equal, indexed_members, matches
+from lsm.compiler.ground.frames import Frame
+from lsm.compiler.ground.keys import Keys
+from lsm.compiler.ground.logic import least_present, quantify, violation
+from lsm.compiler.ground.merging import interleave
+from lsm.compiler.ground.plain import show
+from lsm.compiler.ground.registry import built_in
+from lsm.compiler.ground.sequences import (
+    Items,
+    as_collection,
+    capacity,
+    count_distinct,
+    is_set,
+    length,
+    nth,
+    spread,
+)
+from lsm.compiler.ground.values import (
+    Arrays,
+    Condition,
+    Labels,
+    Lists,
+    Nothing,
+    Numbers,
+    Ranges,
+    Rows,
+    Tuples,
+    Value,
+    complement,
+    zeros,
+)
+from lsm.compiler.ground.vectors import at_most, exceeds, lookup, masked, scan, steps
+
+
+def _items(frame: Frame, collection: Value, merge: bool = True) -> Items:
+    return spread(frame.world, as_collection(frame, collection), merge)
+
+
+def _numbers(frame: Frame, items: Items) -> Terms:
+    inner = frame.child(items.owner)
+    numbers = as_numbers(inner, items.values)
+    frame.absorb(inner, items.present)
+    return numbers
+
+
+@built_in("sum(items)")
+def _sum(frame: Frame, collection: Value) -> Value:
+    world, items = frame.world, _items(frame, collection)
+    return finite(
+        frame, world.algebra.total(masked(world, items.present, _numbers(frame, items)), items.offsets)
+    )
+
+
+def _extreme(sign: int, frame: Frame, *arguments: Value) -> Value:
+    """The least item, with `sign` 1, or the greatest, with -1."""
+    world, algebra = frame.world, frame.world.algebra
+    empty = f"{'min' if sign > 0 else 'max'} of nothing; add a fallback to the list"
+    if len(arguments) > 1:
+        items = Items(interleave(world, arguments), np.arange(frame.size + 1) * len(arguments))
+    elif isinstance(span := arguments[0], Ranges):
+        frame.undefined(exceeds(world, span.low, span.high), empty)
+        return Numbers(span.low if sign > 0 else span.high)
+    else:
+        items = _items(frame, arguments[0], merge=False)
+    values = unmixed(world, items.values)
+    if is_text(values):
+        numbers = lookup(world, alphabetical(world)[0], as_labels(world, values).terms)
+    else:
+        numbers = _numbers(frame, items)
+    least, occupied = least_present(world, algebra.affine(numbers, sign), items.offsets, items.present)
+    frame.undefined(complement(occupied), empty)
+    best = algebra.affine(least, sign)
+    if is_text(values):
+        return Labels(lookup(world, alphabetical(world)[1], best))
+    return Condition.of(best) if isinstance(values, Condition) else Numbers(best)
+
+
+built_in("min(items, ...)")(partial(_extreme, 1))
+built_in("max(items, ...)")(partial(_extreme, -1))
+
+
+@built_in("any(conditions)")
+def _any(frame: Frame, collection: Value) -> Value:
+    return quantify(frame, _items(frame, collection), [], every=False)
+
+
+@built_in("all(conditions)")
+def _all(frame: Frame, collection: Value) -> Value:
+    return quantify(frame, _items(frame, collection), [], every=True)
+
+
+@built_in("len(items)")
+def _len(frame: Frame, collection: Value) -> Value:
+    if isinstance(collection, Arrays):
+        return Numbers(collection.array.layout.extent(frame.world, collection.ranks)[1])
+    return Numbers(length(frame.world, as_collection(frame, collection)))
+
+
+@built_in("set(items?)")
+def _set(frame: Frame, collection: Value | None = None) -> Value:
+    if collection is None:
+        collection = Nothing(zeros(frame.size))
+    return collection if is_set(collection) else _items(frame, collection).as_sets(frame.world)
+
+
+@built_in("abs(x)")
+def _abs(frame: Frame, x: Value) -> Value:
+    return Numbers(frame.world.algebra.apply(Op.ABS, as_numbers(frame, x)))
+
+
+@built_in("sqrt(x)")
+def _sqrt(frame: Frame, x: Value) -> Value:
+    numbers = as_numbers(frame, x)
+    frame.undefined(exceeds(frame.world, zeros(frame.size), numbers), "sqrt of a negative number")
+    return Numbers(frame.world.algebra.apply(Op.SQRT, numbers))
+
+
+@built_in("exp(x)")
+def _exp(frame: Frame, x: Value) -> Value:
+    return finite(frame, frame.world.algebra.apply(Op.EXP, as_numbers(frame, x)))
+
+
+@built_in("log(x, base?)")
+def _log(frame: Frame, x: Value, base: Value | None = None) -> Value:
+    if base is not None:
+        return operate(frame, "/", _log(frame, x), _log(frame, base))
+    numbers = as_numbers(frame, x)
+    frame.undefined(at_most(frame.world, numbers, zeros(frame.size)), "log of a number that is not positive")
+    return Numbers(frame.world.algebra.apply(Op.LOG, numbers))
+
+
+@built_in("hypot(x, y, ...)")
+def _hypot(frame: Frame, *sides: Value) -> Value:
+    hypot = partial(frame.world.algebra.apply, Op.HYPOT)
+    return finite(frame, reduce(hypot, [as_numbers(frame, side) for side in sides]))
+
+
+@built_in("floor(x)")
+def _floor(frame: Frame, x: Value) -> Value:
+    return Numbers(frame.world.algebra.floor(as_numbers(frame, x)))
+
+
+@built_in("ceil(x)")
+def _ceil(frame: Frame, x: Value) -> Value:
+    return Numbers(frame.world.algebra.ceil(as_numbers(frame, x)))
+
+
+@built_in("round(x)")
+def _round(frame: Frame, x: Value) -> Value:
+    return Numbers(frame.world.algebra.round(as_numbers(frame, x)))
+
+
+def _neighbours(closed: bool, frame: Frame, value: Value) -> Value:
+    world = frame.world
+    lists = as_collection(frame, value)
+    counts = np.maximum(capacity(world, lists) - (not closed), 0)
+    world.spend(counts)
+    offsets = offsets_of(counts)
+    owner, step = owners(offsets), steps(offsets)
+    each, size = lists.take(owner), length(world, lists)[owner]
+    here, following = Terms.data(step), Terms.data(step + 1)
+    goes_on = exceeds(world, size, following)
+    pairs = Tuples([nth(world, each, here), nth(world, each, masked(world, goes_on, following))])
+    return Items(pairs, offsets).kept(world, exceeds(world, size, here) if closed else goes_on).as_lists()
+
+
+built_in("pairwise(list)")(partial(_neighbours, False))
+built_in("cycle(list)")(partial(_neighbours, True))
+
+
+@built_in("position(list, item)")
+def _position(frame: Frame, value: Value, item: Value) -> Value:
+    world = frame.world
+    lists = as_collection(frame, value)
+    if isinstance(lists, Lists) and lists.pool.permutations and lists.start.is_data:
+        position, missing = lists.pool.permutations.find(world, lists.start, item)
+    elif isinstance(lists, Lists) and (shared := indexed_members(lists, item)):
+        position, missing = Keys.of(world, shared).find(world, item)
+    else:
+        items = spread(world, lists)
+        ranks = Terms.data(steps(items.offsets))
+        if items.present is not None:
+            ranks = world.algebra.affine(scan(world.algebra.total, items.present, items.offsets), shift=-1)
+        position, found = least_present(world, ranks, items.offsets, matches(frame, items, item))
+        missing = complement(found)
+    frame.undefined(
+        missing, lambda row: f"{show(world, item, row)} is not in the list, so it has no position"
+    )
+    return Numbers(position)
+
+
+@built_in("AllDifferent(items)")
+def _all_different(frame: Frame, collection: Value) -> Value:
+    world, items = frame.world, _items(frame, collection)
+    return violation(world, world.algebra.subtract(items.count(world), count_distinct(world, items)))
+
+
+@built_in("Table(items, rows)")
+def _table(frame: Frame, chosen: Value, allowed: Value) -> Value:
+    world, rows = frame.world, _items(frame, allowed, merge=False)
+    if not len(rows.values):
+        return Condition.of(zeros(frame.size))
+    by_row, row = frame.child(rows.owner), resolve(world, rows.values)
+    if isinstance(row, Rows):
+        row = Tuples([choose(world, column, row.terms) for column in row.table.columns.values()])
+    wanted, cells = as_collection(frame, chosen).take(rows.owner), _items(by_row, row)
+    sizes = cells.count(world), length(world, wanted)
+    wrong = complement(world.algebra.equal(*sizes))
+    by_row.undefined(wrong, lambda r: f"a row has {sizes[0].const[r]} items, not {sizes[1].const[r]}")
+    by_cell = by_row.child(cells.owner)
+    same = equal(
+        by_cell, nth(world, wanted.take(cells.owner), Terms.data(steps(cells.offsets))), cells.values
+    )
+    by_row.absorb(by_cell, cells.present)
+    frame.absorb(by_row, rows.present)
+    differences = world.algebra.total(masked(world, cells.present, complement(same.truth())), cells.offsets)
+    fewest, occupied = least_present(world, differences, rows.offsets, rows.present)
+    return violation(world, world.algebra.select(occupied, fewest, Terms.constant(1, frame.size)))

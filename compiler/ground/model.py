@@ -1,0 +1,128 @@
+"""A grounded model: circuit, variables, constraints and objectives, and what an assignment makes of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from lsm.compiler.circuit import Circuit, Terms
+from lsm.compiler.columns import Array, groups, offsets_of
+from lsm.compiler.ground.frames import Frame
+from lsm.compiler.ground.outputs import Outputs
+from lsm.compiler.ground.plain import Read, brief, to_python
+from lsm.compiler.ground.variables import ArrayView, VariableArray
+from lsm.dsl.errors import DataError, suggest
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    """The constraints of one statement: `h` has a row for each turn of its loops, which `turns` hold."""
+
+    name: str | None
+    line: int
+    soft: bool
+    h: Terms
+    turns: list[Frame]
+
+    def indices(self, rows: Array, read: Read = lambda terms: terms.const) -> list[dict[str, Any]]:
+        """The loop variables at some rows, in rising order. `read` values those that variables decide."""
+        offsets = offsets_of(np.array([frame.size for frame in self.turns], np.int64))
+        indices: list[dict[str, Any]] = []
+        for chunk, inside in groups(offsets.searchsorted(rows, "right") - 1):
+            frame = self.turns[chunk]
+            variables = frame.variables(rows[inside] - offsets[chunk])
+            columns = [to_python(frame.world.fork(), column, read) for column in variables.values()]
+            turns = zip(*columns, strict=True) if columns else [()] * len(inside)
+            indices += [dict(zip(variables, turn, strict=True)) for turn in turns]
+        return indices
+
+    def index(self, row: int) -> dict[str, Any]:
+        return self.indices(np.array([row]))[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """One row, in the user's sign; the first includes the penalties. It is null when `undefined` holds."""
+
+    value: Terms
+    maximize: bool
+    undefined: Terms
+
+
+@dataclass(frozen=True, eq=False)
+class Grounded:
+    """`empty_domain` is a message if some variable has no value to take; the circuit gives it one."""
+
+    circuit: Circuit
+    arrays: list[VariableArray]
+    constraints: list[Family]
+    objectives: list[Objective]
+    empty_domain: str | None
+    outputs: Outputs
+
+    def encode(self, values: Mapping[str, object]) -> Array:
+        """An assignment from a result's `values`, or the like in Python. Raises `DataError`."""
+        names = [array.name for array in self.arrays]
+        if not isinstance(values, Mapping):
+            raise DataError(f"an assignment must be an object of values by name, not {brief(values)}")
+        for name in values:
+            if name not in names:
+                raise DataError(f"the model has no variable '{name}'{suggest(str(name), names)}")
+        assignment = np.zeros(len(self.circuit.sizes), np.int64)
+        for array in self.arrays:
+            if array.name not in values and array.layout.size:
+                raise DataError(f"the assignment has no value for '{array.name}'")
+            assignment[array.first : array.first + array.count] = array.encode(values.get(array.name, {}))
+        self.circuit.complete(assignment)
+        return assignment
+
+    def decode(self, assignment: Array) -> dict[str, Any]:
+        """The `values` of a result in JSON."""
+        return {array.name: array.decode(assignment) for array in self.arrays}
+
+    def view(self, name: str, assignment: Array) -> Any:
+        """One variable for Python: a scalar, a list, or a mapping by key. Raises `KeyError`."""
+        array = {array.name: array for array in self.arrays}[name]
+        return ArrayView(array, assignment) if array.layout.axes else array.values(assignment, frozen=True)[0]
+
+    def assess(self, assignment: Array) -> "Assessment":
+        """Judge an assignment from scratch."""
+        return Assessment(self, assignment)
+
+
+class Assessment:
+    """`proximity` is H, and `objective` has None for one that is undefined."""
+
+    def __init__(self, model: Grounded, assignment: Array) -> None:
+        self._model, self._assignment = model, assignment.copy()
+        values = model.circuit.evaluate(assignment)
+        self._broken: list[tuple[Family, Array, Array]] = []
+        for family in model.constraints:
+            h = values.of(family.h)
+            if len(rows := h.nonzero()[0]):
+                self._broken.append((family, rows, h[rows]))
+        self.proximity: int | float = sum(sum(h.tolist()) for family, _, h in self._broken if not family.soft)
+        self.objective: list[int | float | None] = [
+            None if values.of(objective.undefined)[0] else (values.of(objective.value) + 0)[0].item()
+            for objective in model.objectives
+        ]
+        self.violation_count = sum(len(rows) for _, rows, _ in self._broken)
+
+    @cached_property
+    def violations(self) -> list[dict[str, Any]]:
+        """As in a result's JSON, soft constraints included."""
+        return [
+            {"name": family.name, "index": index, "line": family.line, "h": h, "soft": family.soft}
+            for family, rows, proximities in self._broken
+            for index, h in zip(family.indices(rows, self._read), proximities.tolist(), strict=True)
+        ]
+
+    @cached_property
+    def outputs(self) -> dict[str, Any]:
+        """Ready for JSON, with None for one that is undefined."""
+        return self._model.outputs.values(self._assignment)
+
+    def _read(self, terms: Terms) -> Array:
+        return terms.const if terms.is_data else self._model.circuit.evaluate(self._assignment).of(terms)

@@ -1,0 +1,50 @@
+"""The built-in functions by name. To add one, mark it `@built_in` in a module that the evaluator imports."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from lsm.compiler.ground.values import Value
+from lsm.dsl import syntax
+from lsm.dsl.errors import ModelError, suggest
+
+_Function = TypeVar("_Function", bound=Callable[..., Value])
+_NOT_YET = ("list", "Partition", "Disjoint", "NoOverlap", "Cumulative")
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    """`function` takes a frame and a column for each argument."""
+
+    usage: str
+    least: int
+    most: int | None
+    function: Callable[..., Value]
+
+
+BUILT_INS: dict[str, BuiltIn] = {}
+
+
+def built_in(usage: str) -> Callable[[_Function], _Function]:
+    """Register a function. `usage` spells a call: `x?` may be left out, and `...` stands for any more."""
+    name, _, parameters = usage.partition("(")
+    names = parameters.rstrip(")").split(", ")
+    required = [name for name in names if name != "..." and not name.endswith("?")]
+
+    def register(function: _Function) -> _Function:
+        BUILT_INS[name] = BuiltIn(usage, len(required), None if "..." in names else len(names), function)
+        return function
+
+    return register
+
+
+def check_call(call: syntax.Call) -> None:
+    """Refuse an unknown function or a wrong number of arguments, even where no loop ever reaches it."""
+    known, given = BUILT_INS.get(call.name), len(call.arguments)
+    if call.name in _NOT_YET:
+        raise ModelError(f"{call.name}(...) is not supported yet", call.place)
+    if known is None:
+        raise ModelError(f"unknown function '{call.name}'{suggest(call.name, BUILT_INS)}", call.place)
+    if given < known.least or given > (known.most or given):
+        message = f"{call.name} cannot take {given} argument{'s' * (given != 1)}; the form is {known.usage}"
+        raise ModelError(message, call.place)

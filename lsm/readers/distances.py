@@ -23,7 +23,8 @@ class Metric(NamedTuple):
 
 
 def _nearest(values: Floats) -> Floats:
-    return np.floor(values + 0.5)
+    rounded: Floats = np.floor(values + 0.5)
+    return rounded
 
 
 def _squared(point: Floats, points: Floats) -> Floats:

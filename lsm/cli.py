@@ -1,0 +1,218 @@
+"""The `lsm` command. Heavy modules load inside the commands, so that help appears at once."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lsm import console, models, saving
+from lsm.dsl.errors import DataError, Error, suggest
+from lsm.settings import DEFAULT_BACKEND, DEFAULT_MAX_TERMS, choose_backend
+from lsm.signals import Signals
+
+if TYPE_CHECKING:
+    from lsm.backends.run import Progress
+    from lsm.model import Model
+    from lsm.result import Result
+
+_SOLVED, _UNSOLVED, _BAD_INPUT = 0, 1, 2
+
+
+def main() -> None:
+    signals = Signals()
+    signals.install()
+    console.set_up()
+    try:
+        cli(prog_name="lsm", obj=signals)
+    except Error as error:
+        console.note(f"error: {error}")
+        sys.exit(_BAD_INPUT)
+    except MemoryError:
+        console.note("error: there is not enough memory for this model and its data")
+        sys.exit(_BAD_INPUT)
+
+
+def _number(text: str) -> float:
+    """An integer where the text is one, since a float would round a large one."""
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(text)
+    raise click.BadParameter(f"{text!r} is not a number.")
+
+
+class _ListsBackends(click.Command):
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from lsm.backends import BACKENDS
+
+        with formatter.section("Backends"):
+            formatter.write_dl([(name, backend.summary) for name, backend in BACKENDS.items()])
+        for name, backend in BACKENDS.items():
+            if backend.options:
+                with formatter.section(f"Options of {name}, for --set"):
+                    formatter.write_dl([(option.name, option.describe()) for option in backend.options])
+
+
+def _takes_model(command: Callable[..., None]) -> Callable[..., None]:
+    """The arguments and options that `solve` and `check` share."""
+    for decorate in (
+        click.option(
+            "--max-terms",
+            type=_number,
+            metavar="N",
+            default=DEFAULT_MAX_TERMS,
+            help=f"Refuse a model that expands to more terms.  [default: {DEFAULT_MAX_TERMS:,}]",
+        ),
+        click.option("--json", "as_json", is_flag=True, help="Print the whole result as JSON."),
+        click.argument("data", nargs=-1, metavar="[DATA.json | NAME=VALUE | NAME=FILE]..."),
+        click.argument("model"),
+    ):
+        command = decorate(command)
+    return command
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="lsm-solver", message="lsm %(version)s")
+def cli() -> None:
+    """Solve constraint models by local search.
+
+    \b
+    Try:  lsm solve petersen
+          lsm solve queens n=1000
+          lsm solve model.lsm data.json --time 10
+
+    The exit status is 0 for a solution, 1 if none was found, and 2 for bad input.
+    """
+
+
+@cli.command(cls=_ListsBackends)
+@click.option("--backend", metavar="NAME", default=DEFAULT_BACKEND, show_default=True, help="How to search.")
+@click.option("--set", "options", metavar="OPTION=VALUE", multiple=True, help="Set a backend's option.")
+@click.option("--time", type=_number, metavar="SECONDS", help="Stop this long after compiling.")
+@click.option("--steps", type=_number, metavar="N", help="Stop after trying N moves on each thread.")
+@click.option("--target", type=_number, metavar="VALUE", help="Stop at this value of the first objective.")
+@click.option("--seed", type=_number, metavar="N", default=0, show_default=True, help="The random seed.")
+@click.option("--threads", type=_number, metavar="N", help="Search on N threads.  [default: all cores]")
+@click.option("--start", metavar="SOLUTION", help="Start from a saved result, or just its values.")
+@click.option("-o", "--output", metavar="FILE", help="Save the result as JSON.")
+@_takes_model
+@click.pass_obj
+def solve(
+    signals: Signals,
+    /,
+    model: str,
+    data: tuple[str, ...],
+    *,
+    max_terms: float,
+    backend: str,
+    options: tuple[str, ...],
+    output: str | None,
+    as_json: bool,
+    **run: Any,
+) -> None:
+    """Search for a solution of MODEL.
+
+    MODEL is an .lsm file, a bundled model (see 'lsm models'), or an instance file that brings its own:
+    DIMACS CNF, WCNF or colouring, a Gset graph, or TSPLIB.
+
+    With no limit, the search stops by itself within 30 seconds. Ctrl-C stops it and keeps the best so far.
+    """
+    if output is not None and (output == "-" or saving.is_open_as(output)):
+        output, as_json = None, True
+    if output is not None:
+        saving.check_writable(output)
+        _protect_inputs(output, model, data)
+    given = _by_name(options, "--set takes OPTION=VALUE")
+    choose_backend(backend).configure(given)  # A typing slip should not have to wait for a long compile.
+    compiled = _build(model, data, max_terms)
+
+    with _progress_display() as display:
+
+        def on_progress(progress: Progress) -> None:
+            signals.search_is_running()
+            if display:
+                display(progress)
+
+        result = compiled.solve(backend=backend, on_progress=on_progress, **run, **given)
+        signals.search_is_over()
+    _finish(result, as_json, output)
+
+
+@cli.command()
+@click.option("--solution", metavar="FILE", required=True, help="A saved result, or just its values.")
+@_takes_model
+def check(model: str, data: tuple[str, ...], *, max_terms: float, solution: str, as_json: bool) -> None:
+    """Check an assignment against MODEL, and list what it violates."""
+    _finish(_build(model, data, max_terms).check(solution), as_json)
+
+
+@cli.command("models")
+@click.argument("name", required=False)
+def list_models(name: str | None) -> None:
+    """List the bundled models, or print the one called NAME."""
+    names = models.names()
+    if name is None:
+        width = max(map(len, names))
+        console.write("".join(f"{name:{width}}  {models.summary(name)}\n" for name in names))
+    elif name in names:
+        console.write(models.source(name))
+    else:
+        raise Error(f"there is no bundled model {name!r}{suggest(name, names)}")
+
+
+def _build(model: str, data: Sequence[str], max_terms: float) -> Model:
+    from lsm.data import Argument
+    from lsm.loading import build, locate
+
+    files = [word for word in data if not _is_named(word)]
+    named = _by_name(filter(_is_named, data), "data is given as NAME=VALUE")
+    return build(locate(model), files, {name: Argument(text) for name, text in named.items()}, max_terms)
+
+
+def _is_named(word: str) -> bool:
+    name, equals, _ = word.partition("=")
+    return bool(equals) and name.isidentifier()
+
+
+def _by_name(words: Iterable[str], usage: str) -> dict[str, Any]:
+    values = {}
+    for word in words:
+        name, equals, value = word.partition("=")
+        if not equals:
+            raise DataError(f"{usage}, not {word!r}")
+        if name in values:
+            raise DataError(f"{name!r} is given twice")
+        values[name] = value
+    return values
+
+
+def _protect_inputs(output: str, model: str, data: Sequence[str]) -> None:
+    inputs = [word.partition("=")[2] if _is_named(word) else word for word in data]
+    if model not in models.names():
+        inputs.append(model)
+    for path in map(os.path.expanduser, inputs):
+        if os.path.isfile(output) and os.path.isfile(path) and os.path.samefile(output, path):
+            raise DataError(f"-o would overwrite the input {path!r}")
+
+
+def _progress_display() -> AbstractContextManager[Callable[[Progress], None] | None]:
+    if sys.stderr is None or not sys.stderr.isatty():
+        return nullcontext()
+    from lsm.progress import progress_line
+
+    return progress_line()
+
+
+def _finish(result: Result, as_json: bool, output: str | None = None) -> None:
+    if output is not None:
+        try:
+            result.save(output)
+        except Error as error:
+            console.write(result.to_json())
+            raise Error(f"{error}; the result went to standard output instead") from None
+    console.write(result.to_json() if as_json else f"{result}\n")
+    sys.exit(_SOLVED if result.feasible else _UNSOLVED)

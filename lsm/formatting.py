@@ -1,0 +1,120 @@
+"""Values as text for people: short, aligned, and free of terminal control codes."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+WIDTH = 100
+_MAX_LINES = 6
+_MAX_GRID_ROWS = 40
+_MAX_WORD = 60
+
+
+def printable(text: str) -> str:
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def show(value: object) -> str:
+    """A value on one line, cut short if it is long."""
+    match value:
+        case None:
+            return "undefined"
+        case bool():
+            return "true" if value else "false"
+        case float():
+            return f"{value:.12g}"
+        case list() | tuple():
+            return _cut(f"[{', '.join(map(show, value[:_MAX_WORD]))}]")
+        case dict():
+            pairs = islice(value.items(), _MAX_WORD)
+            return _cut(f"{{{', '.join(f'{show(key)}: {show(item)}' for key, item in pairs)}}}")
+    return _cut(printable(str(value)[: _MAX_WORD + 1])) or '""'
+
+
+def describe(name: str, value: object, *, over_edges: bool = False) -> list[str]:
+    """The lines that show a variable or an output, given in the form that it has in JSON."""
+    if isinstance(value, list):
+        return _wrap(f"{name} = [", map(show, value), len(value), closing="]")
+    if not isinstance(value, dict):
+        return [f"{name} = {show(value)}"]
+    entries = list(_entries(value))
+    if not over_edges and _is_matrix(value, entries):
+        return [f"{name} =", *_grid(value)]
+
+    def label(key: tuple[object, ...]) -> str:
+        joined = ("-" if over_edges else ", ").join(map(show, key))
+        return joined if over_edges or len(key) == 1 else f"({joined})"
+
+    if entries and all(isinstance(item, bool) for _, item in entries):
+        chosen = [key for key, item in entries if item]
+        opening = f"{name}: {len(chosen):,} of {len(entries):,} {'edges chosen' if over_edges else 'true'}"
+        return _wrap(f"{opening}: ", map(label, chosen), len(chosen)) if chosen else [opening]
+    words = (f"{label(key)}: {show(item)}" for key, item in entries)
+    return _wrap(f"{name} = {{", words, len(entries), closing="}")
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _MAX_WORD else f"{text[: _MAX_WORD - 3]}..."
+
+
+def _entries(
+    array: Mapping[Any, Any], prefix: tuple[object, ...] = ()
+) -> Iterator[tuple[tuple[object, ...], Any]]:
+    for key, item in array.items():
+        if isinstance(item, dict):
+            yield from _entries(item, (*prefix, key))
+        else:
+            yield (*prefix, key), item
+
+
+def _is_matrix(array: Mapping[Any, Any], entries: list[tuple[tuple[object, ...], Any]]) -> bool:
+    """Whether there are two indices, and enough of their pairs exist for a grid to be worth its space."""
+    if not entries or any(len(key) != 2 for key, _ in entries):
+        return False
+    return 3 * len(entries) >= len(array) * len({key[1] for key, _ in entries})
+
+
+def _grid(matrix: Mapping[Any, Mapping[Any, Any]]) -> list[str]:
+    def cell(row: Mapping[Any, Any], key: object) -> str:
+        if key not in row:
+            return ""
+        return ".X"[row[key]] if isinstance(row[key], bool) else show(row[key])
+
+    rows = dict(islice(matrix.items(), _MAX_GRID_ROWS))
+    keys = list({key: None for row in matrix.values() for key in row})
+    lines = _pad(["", *map(show, rows)], right=False)
+    shown = 0
+    for key in keys:
+        column = _pad([show(key), *(cell(row, key) for row in rows.values())], right=True)
+        if shown and _width(f"  {lines[0]} {column[0]}") > WIDTH:
+            break
+        lines = [f"{line} {text}" for line, text in zip(lines, column, strict=True)]
+        shown += 1
+    if len(rows) < len(matrix) or shown < len(keys):
+        lines.append(f"... showing {len(rows)} of {len(matrix):,} rows and {shown} of {len(keys):,} columns")
+    return [f"  {line}".rstrip() for line in lines]
+
+
+def _pad(cells: list[str], *, right: bool) -> list[str]:
+    width = max(map(_width, cells))
+    gaps = [" " * (width - _width(cell)) for cell in cells]
+    return [gap + cell if right else cell + gap for gap, cell in zip(gaps, cells, strict=True)]
+
+
+def _width(text: str) -> int:
+    """Columns on a terminal: none for a combining mark, and two for a wide character."""
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))
+
+
+def _wrap(opening: str, words: Iterable[str], count: int, closing: str = "") -> list[str]:
+    lines = [opening]
+    for shown, word in enumerate(words):
+        if shown and len(lines[-1]) + len(word) >= WIDTH:
+            if len(lines) == _MAX_LINES:
+                lines.append(f"  ... and {count - shown:,} more")
+                break
+            lines.append("  ")
+        lines[-1] += word if shown == count - 1 else f"{word}, "
+    lines[-1] += closing
+    return [line.rstrip() for line in lines]

@@ -1,0 +1,87 @@
+"""From a model's text, file or name, and its data, to a `Model`."""
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from lsm import models
+from lsm.compiler.ground import ground
+from lsm.data import Data, gather
+from lsm.dsl import parse
+from lsm.dsl.errors import ModelError, suggest
+from lsm.model import Model
+from lsm.readers import find_format
+from lsm.readers.instance import Instance
+from lsm.readers.source import FilePath, Source
+from lsm.settings import DEFAULT_MAX_TERMS, whole_number
+
+
+class Origin(NamedTuple):
+    """A model's text, with the instance file that brought it, if one did."""
+
+    source: Source
+    instances: tuple[Instance, ...] = ()
+
+
+def compile(source: str, /, *data: Data, **named: object) -> Model:
+    """Compile a model from its text.
+
+    Each of `data` is a dict of values by parameter name, or the path of a JSON or instance file.
+    `named` gives single values, and overrides those; a path is read according to the parameter's type.
+
+    `max_terms=N` sets the limit on the model's size, unless the model has a parameter of that name.
+    """
+    if not isinstance(source, str):
+        raise ModelError(f"expected a model's text, not {type(source).__name__}; lsm.load reads files")
+    return _prepared(Origin(Source("<model>", source)), data, named)
+
+
+def load(model: FilePath, /, *data: Data, **named: object) -> Model:
+    """Compile an `.lsm` file, a bundled model or a standard instance file, with data as for `compile`."""
+    if not isinstance(model, str | os.PathLike):
+        raise ModelError(f"expected a path or a bundled model's name, not {type(model).__name__}")
+    return _prepared(locate(model), data, named)
+
+
+def locate(model: FilePath) -> Origin:
+    if model in models.names():
+        return Origin(_bundled(str(model)))
+    name = os.fspath(model)
+    if name.isidentifier() and not os.path.lexists(name):
+        hint = suggest(name, [*models.names(), *os.listdir()]) or "; 'lsm models' lists them"
+        raise ModelError(f"{name!r} is neither a file nor a bundled model{hint}")
+    source = Source.read(model, ModelError)
+    if source.suffix == ".json":
+        raise ModelError(f"{name} holds data; name a model before it")
+    form = None if source.suffix == ".lsm" else find_format(source)
+    if form is None:
+        return Origin(source)
+    instance = form.read(source)
+    if instance.model is None:
+        raise ModelError(f"{name} holds only a graph; name a model too, such as: hamilton_path G={name}")
+    return Origin(_bundled(instance.model), (instance,))
+
+
+def build(
+    origin: Origin, data: Sequence[Data], named: Mapping[str, object], max_terms: object = None
+) -> Model:
+    """A model that is grounded, and so can check assignments, but not yet prepared for search."""
+    started = time.perf_counter()
+    program = parse(origin.source.text, origin.source.name)
+    if max_terms is None and all(param.name != "max_terms" for param in program.params):
+        named = dict(named)
+        max_terms = named.pop("max_terms", None)
+    limit = DEFAULT_MAX_TERMS if max_terms is None else whole_number("max_terms", max_terms, 1)
+    grounded = ground(program, gather(program.params, [*origin.instances, *data], named), limit)
+    return Model(grounded, time.perf_counter() - started)
+
+
+def _prepared(origin: Origin, data: Sequence[Data], named: Mapping[str, object]) -> Model:
+    model = build(origin, data, named)
+    model.prepare()
+    return model
+
+
+def _bundled(name: str) -> Source:
+    return Source(f"{name}.lsm", models.source(name))

@@ -1,0 +1,55 @@
+"""Defaults and checks for what a caller may set. Light enough for `lsm --help` to import."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import os
+from typing import TYPE_CHECKING, Any
+
+from lsm.dsl.errors import DataError, suggest
+
+if TYPE_CHECKING:
+    from lsm.backends.options import Backend
+
+DEFAULT_BACKEND = "auto"
+DEFAULT_MAX_TERMS = 10**8
+MAX_THREADS = 1024
+_MAX_INTEGER = 2**63 - 1
+
+
+def choose_backend(name: object) -> Backend[Any]:
+    from lsm.backends import BACKENDS
+
+    if not isinstance(name, str) or name not in BACKENDS:
+        hint = suggest(str(name), BACKENDS) or f"; choose from {', '.join(BACKENDS)}"
+        raise DataError(f"there is no backend {name!r}{hint}")
+    return BACKENDS[name]
+
+
+def available_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, MAX_THREADS)
+
+
+def whole_number(name: str, value: object, least: int, most: int = _MAX_INTEGER) -> int:
+    number = finite_number(name, value, least)
+    if number != int(number):
+        raise DataError(f"{name} must be a whole number, not {value}")
+    if number > most:
+        raise DataError(f"{name} must be at most {most}, not {value}")
+    return int(number)
+
+
+def finite_number(name: str, value: object, least: float = -math.inf) -> float:
+    """The value as a plain number. Integers stay exact."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise DataError(f"{name} must be a number, not {value!r}")
+    number = int(value) if isinstance(value, numbers.Integral) else float(value)
+    if isinstance(number, int) and abs(number) > _MAX_INTEGER:
+        raise DataError(f"{name} must fit in 64 bits")
+    if not math.isfinite(number):
+        raise DataError(f"{name} must be finite, not {value}")
+    if number < least:
+        raise DataError(f"{name} must be at least {least}, not {value}")
+    return number

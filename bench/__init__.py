@@ -1,0 +1,1 @@
+"""The benchmark. Run it from the checkout: `python -m bench --help`."""

@@ -1,0 +1,35 @@
+"""The families of problems. Each is one file with a `FAMILY`, listed here."""
+
+from bench.families import (
+    binpacking,
+    carseq,
+    coloring,
+    gap,
+    maxcut,
+    maxsat,
+    mknap,
+    qap,
+    queens,
+    rostering,
+    sat,
+    setcover,
+    tsp,
+)
+
+_MODULES = (
+    sat,
+    coloring,
+    queens,
+    maxcut,
+    qap,
+    setcover,
+    gap,
+    carseq,
+    rostering,
+    maxsat,
+    mknap,
+    binpacking,
+    tsp,
+)
+
+FAMILIES = {module.FAMILY.name: module.FAMILY for module in _MODULES}

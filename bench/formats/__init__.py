@@ -1,0 +1,1 @@
+"""Instance formats, read without lsm so that a fault in its readers cannot pass the check."""

@@ -1,0 +1,65 @@
+"""OR-Tools' CP-SAT."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bench.peers.peer import Answer, Attempt, Data, Peer
+
+NAME = "CP-SAT"
+
+Model = Any
+Reader = Callable[[NDArray[np.int64]], Answer]
+"""The answer, from the values of all the model's variables."""
+Builder = Callable[[Model, Data], Reader]
+
+
+def peer(build: Builder, **parameters: object) -> Peer:
+    return Peer(NAME, "ortools", partial(_solve, build, parameters), parallel=True)
+
+
+def booleans(model: Model, *shape: int) -> NDArray[Any]:
+    return np.array([model.new_bool_var("") for _ in range(np.prod(shape))], object).reshape(shape)
+
+
+def choices(model: Model, *shape: int) -> NDArray[Any]:
+    """Booleans of which exactly one holds along the last axis."""
+    chosen = booleans(model, *shape)
+    for options in chosen.reshape(-1, shape[-1]):
+        model.add_exactly_one(options.tolist())
+    return chosen
+
+
+def literals(x: NDArray[Any], clause: Sequence[int]) -> list[Any]:
+    return [x[literal - 1] if literal > 0 else ~x[-literal - 1] for literal in clause]
+
+
+def dot(weights: Any, variables: Any) -> Any:
+    from ortools.sat.python.cp_model import LinearExpr
+
+    return LinearExpr.weighted_sum(np.ravel(variables).tolist(), np.ravel(weights).astype(int).tolist())
+
+
+def reader(variables: Any, decode: Callable[[NDArray[np.int64]], Any] = np.asarray) -> Reader:
+    indices = np.vectorize(lambda variable: variable.index)(variables)
+    return lambda values: np.asarray(decode(values[indices])).tolist()
+
+
+def _solve(build: Builder, parameters: dict[str, object], data: Data, attempt: Attempt) -> None:
+    from ortools.sat.python import cp_model
+
+    class Listener(cp_model.CpSolverSolutionCallback):
+        def on_solution_callback(self) -> None:
+            attempt.offer(read(np.fromiter(self.response_proto.solution, np.int64)))
+
+    model, solver = cp_model.CpModel(), cp_model.CpSolver()
+    read = build(model, data)
+    limits = {"max_time_in_seconds": attempt.limit, "num_workers": attempt.threads}
+    for name, value in {**limits, "random_seed": attempt.seed, **parameters}.items():
+        setattr(solver.parameters, name, value)
+    attempt.start()
+    if solver.solve(model, Listener()) == cp_model.MODEL_INVALID:
+        raise ValueError(model.validate())

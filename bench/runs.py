@@ -1,0 +1,74 @@
+"""One timed run of lsm or of a peer, with its answers checked."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+import lsm
+from bench.family import Answer, Data, Family, Rejected
+from bench.peers.peer import Attempt, Peer
+
+OURS = "lsm"
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Run:
+    solver: str
+    seed: int
+    limit: float
+    trace: list[tuple[float, float]]
+    """The seconds and the objective of each new best solution."""
+    steps: int | None = None
+    proximity: float | None = None
+
+    @property
+    def value(self) -> float | None:
+        return self.trace[-1][1] if self.trace else None
+
+    @property
+    def seconds(self) -> float | None:
+        """When the last improvement came."""
+        return self.trace[-1][0] if self.trace else None
+
+
+def compiled(family: Family, data: Data, model: Path | None = None) -> lsm.Model:
+    return lsm.load(model or (family.model(data) if callable(family.model) else family.model), data)
+
+
+def run_ours(family: Family, data: Data, model: lsm.Model, limit: float, seed: int, **options: Any) -> Run:
+    result = model.solve(time=limit, seed=seed, **options)
+    trace = []
+    if result.status in ("feasible", "optimal"):
+        value = family.check(data, _in_order({**result.values, **result.outputs}[family.answer]))
+        trace = [(seconds, objective or 0) for seconds, h, objective in result.trace if h == 0]
+        claims = {*result.objective[:1], trace[-1][1]}
+        if claims != {value}:
+            raise Rejected(f"lsm claims {claims} for an answer that is worth {value}")
+    return Run(OURS, seed, limit, trace, result.stats["steps"], result.proximity)
+
+
+def run_peer(family: Family, data: Data, peer: Peer, limit: float, seed: int, cores: int) -> Run:
+    """A sequential peer runs once on each core. Fresh processes keep HiGHS from clashing with OR-Tools."""
+    copies = 1 if peer.parallel else cores
+    attempts = [Attempt(limit, 1 + seed * copies + copy, cores // copies) for copy in range(copies)]
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or the copies fight over the cores
+    with ProcessPoolExecutor(copies, get_context("spawn")) as pool:
+        offers = [offer for found in pool.map(peer.offers, [data] * copies, attempts) for offer in found]
+    trace: list[tuple[float, float]] = []
+    for seconds, answer in sorted(offers, key=lambda offer: offer[0]):
+        value = family.check(data, answer)
+        if not trace or family.sign * value < family.sign * trace[-1][1]:
+            trace.append((seconds, value))
+    return Run(peer.name, seed, limit, trace)
+
+
+def _in_order(value: Any) -> Answer:
+    """An array as nested lists."""
+    return [_in_order(entry) for entry in value.values()] if isinstance(value, Mapping) else value

@@ -331,28 +331,26 @@ def commit(search: Search) -> None:
 
 
 @kernel
-def mark(search: Search) -> None:
-    """Start a journal of commits. It has room for twice as many changes as there are variables, and 64."""
-    search.journaled = 0
+def mark(search: Search) -> int:
+    """Start to journal commits, or go on doing so. There is room for eight moves of any size."""
+    previous, search.journaled = search.journaled, max(search.journaled, 0)
+    return previous
 
 
 @kernel
-def keep(search: Search) -> None:
-    search.journaled = -1
-
-
-@kernel
-def roll_back(search: Search) -> None:
-    """Return to the state at `mark`."""
-    for index in range(search.journaled // 2):
+def roll_back(search: Search, marked: int) -> None:
+    """Return to the state at a `mark`."""
+    first = max(marked, 0) // 2
+    for index in range(first, search.journaled // 2):
         variable = search.journal[2 * index]
         if not search.listed[variable]:
             search.listed[variable] = 1
             change(search, variable, search.journal[2 * index + 1])
-    for index in range(search.journaled // 2):
+    for index in range(first, search.journaled // 2):
         search.listed[search.journal[2 * index]] = 0
-    keep(search)
+    search.journaled = -1
     force(search)
+    search.journaled = marked
 
 
 @kernel

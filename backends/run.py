@@ -194,7 +194,7 @@ def search(
         (leader.best_cost - leader.rounding * abs(leader.best_cost) <= problem.floors).all()
     )
     proved = problem.infeasible or at_floor or (settled and (problem.levels > 1 or leader.best_cost[0] > 0))
-    assignment = problem.to_model(leader.best.copy())
+    assignment = problem.translation.to_model(leader.best)
     return Outcome(
         assignment, run.trace(), sum(steps), run.seconds, run.kernel_seconds, proved, run.interrupted
     )

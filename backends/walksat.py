@@ -76,11 +76,10 @@ def try_out(walker: Walker, search: Search, candidate: int, seed: int) -> None:
 
 @kernel
 def broken_by(search: Search) -> float:
-    harm = search.harm
-    mark(search)
+    harm, marked = search.harm, mark(search)
     force(search)
     harm = search.harm - harm
-    roll_back(search)
+    roll_back(search, marked)
     return harm
 
 

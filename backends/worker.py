@@ -38,7 +38,11 @@ class Worker:
     def first_values(self) -> Array:
         """The user's start, or else a random one."""
         start = self.run.start
-        return self.random_values() if start is None else self.fitted(self.problem.from_model(start))
+        return (
+            self.random_values()
+            if start is None
+            else self.fitted(self.problem.translation.from_model(start, len(self.problem.sizes)))
+        )
 
     def random_values(self) -> Array:
         domains = self.problem.space.variables.columns
@@ -66,7 +70,7 @@ class Worker:
             entries = {name: getattr(plan.kind, name) for name in _OPERATIONS}
             addresses = (entry.load() if entry else 0 for entry in entries.values())
             search.blocks.columns[number] = (block.address, at, *addresses)
-            search.weight[at : at + len(plan.units)] = 1 / plan.units if calibrated else 1
+            search.weight[at : at + len(plan.units)] = 1 / (plan.units + (plan.units == 0)) if calibrated else 1
             at += len(plan.units)
         search.reset, search.commit = engine.reset.load(), engine.commit.load()
         engine.reset(search)
@@ -127,7 +131,7 @@ class Worker:
             finished_at=-1,
             strayed=variables + 1,
             trace=TRACE_WIDTH * _TRACE_LENGTH,
-            journal=4 * variables + 128,
+            journal=16 * variables,
             journaled=-1,
         )
         search.scale[:], search.best_cost[:] = 1, math.inf

@@ -1,5 +1,6 @@
 """From a grounded model to the problem that backends search: the compiler's passes, in order."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,12 +10,12 @@ from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import CHUNK, Array, join, lengths, owners, reduce_rows
 from lsm.compiler.ground.model import Grounded
 from lsm.compiler.native import Records
+from lsm.compiler.presolve import Stage, Translation, first_stage, presolve
 from lsm.compiler.proximity import arcs, clauses, components, distinct, general, rows, tables, unary
 from lsm.compiler.proximity.block import Plan, Recogniser
 from lsm.compiler.proximity.state import DERIVED, FREE, Group, Space, Variable
-from lsm.compiler.simplify import Rebuilt, Rules, exact_floats
 from lsm.compiler.structure.analysis import Analysis
-from lsm.compiler.structure.atoms import EXACT, Atoms, hard_atoms, objective_atoms
+from lsm.compiler.structure.atoms import EXACT, Atoms
 from lsm.compiler.structure.groups import Groups, find_groups
 
 # Each is offered what those before it left. The general block takes the rest.
@@ -43,7 +44,9 @@ class Problem:
     constants: Array  # by level
     floors: Array  # by level: no assignment costs less
     exact: bool  # whether sums of costs never round
+    infeasible: bool  # whether simplification has shown that there is no solution
     size: int  # a measure of how much there is to search
+    translation: Translation
 
     @property
     def levels(self) -> int:
@@ -67,64 +70,53 @@ class Problem:
             (varied & (self.space.groups.columns["watchers"] != 0)).repeat(lengths(groups.offsets))
         ]
 
+    @cached_property
+    def arrays(self) -> list[Array]:
+        """The searched variables of each declared array, in its shape, less any axis that was merged away."""
+        arrays = []
+        for declared in self.grounded.arrays:
+            variables = self.translation.stands_for[declared.first :][: declared.count]
+            if declared.shape and math.prod(declared.shape) == declared.count > 0:
+                variables = variables.reshape(declared.shape)
+                for axis in reversed(range(variables.ndim)):
+                    if np.mean(variables.max(axis) == variables.min(axis)) > 0.5:
+                        variables = variables.max(axis)
+            arrays.append(np.atleast_1d(variables))
+        return arrays
+
     @property
     def has_moves(self) -> bool:
         return bool(len(self.space.free) or len(self.shuffled))
 
-    @property
-    def infeasible(self) -> bool:
-        """Whether simplification has shown that there is no solution."""
-        return bool(self.constants[0] > 0 or self.grounded.empty_domain)
-
-    def to_model(self, values: Array) -> Array:
-        """The model's own assignment for the search's values."""
-        return values[: len(self.grounded.circuit.sizes)]
-
-    def from_model(self, assignment: Array) -> Array:
-        """Values for the search, but for those that groups must still put right."""
-        return np.concatenate([assignment, np.full(len(self.sizes) - len(assignment), -1)])
-
 
 def lower(grounded: Grounded, derive: bool = True) -> Problem:
-    """With `derive`, moves keep some constraints true. Without, the space is every assignment."""
-    rules, levels, floors = _simplify(grounded)
-    analysis = Analysis(rules.algebra, levels)
-    groups = find_groups(analysis, levels[0].terms, derive)
+    """With `derive`, the space is cut down by what the constraints imply. Without, it is every assignment."""
+    stage = presolve(first_stage(grounded)) if derive else first_stage(grounded)
+    analysis, levels, circuit = stage.analysis, list(stage.levels), stage.circuit
+    groups = find_groups(analysis, stage.hard.terms, derive)
     if len(groups.kept):
-        levels[0] = levels[0][np.delete(np.arange(len(levels[0])), groups.kept)]
-    if len(rules.circuit.sizes) > analysis.variables:
-        analysis = Analysis(rules.algebra, levels)
+        levels[0] = stage.hard[np.delete(np.arange(len(stage.hard)), groups.kept)]
+    if len(circuit.sizes) > analysis.variables:
+        analysis = Analysis(stage.rules.algebra, levels)
+    floors = np.array(
+        [stage.hard.constant, *(circuit.bounds(cost)[0][0] for cost in stage.costs)], np.float64
+    )
+    floors[1:][np.abs(floors[1:]) >= EXACT / 4] = -np.inf
     exact = all(_is_exact(analysis, atoms.terms) for atoms in levels)
     plans, constants = _plan_blocks(analysis, groups, levels)
-    sizes = rules.circuit.sizes
-    size = int(np.minimum(sizes, 64).sum()) + sum(len(plan.atoms) for plan in plans)
     return Problem(
-        grounded, _space(analysis, groups, plans), groups, sizes, plans, constants, floors, exact, size
+        grounded,
+        _space(stage, analysis, groups, plans),
+        groups,
+        circuit.sizes,
+        plans,
+        constants,
+        floors,
+        exact,
+        stage.infeasible,
+        size=int(np.minimum(circuit.sizes, 64).sum()) + sum(len(plan.atoms) for plan in plans),
+        translation=stage.translation(),
     )
-
-
-def _simplify(grounded: Grounded) -> tuple[Rules, list[Atoms], Array]:
-    written, rules = grounded.circuit, Rules()
-    rules.circuit.borrow_data(written)
-    rules.circuit.permutations = written.permutations
-    variables = rules.settle(rules.circuit.variables(written.sizes))
-    hard = [family.h[:0] if family.soft else family.h for family in grounded.constraints]
-    proximities = join([terms.node for terms in hard], np.int32)
-    roots = join([proximities, *(objective.value.node for objective in grounded.objectives)], np.int32)
-    rebuilt = Rebuilt(written, rules, variables, roots, exact_floats(written, proximities))
-    parts = (
-        (origin, rebuilt.of(terms[start : start + CHUNK], exact=terms.real))
-        for origin, terms in enumerate(hard)
-        for start in range(0, len(terms), CHUNK)
-    )
-    levels = [hard_atoms(rules.algebra, parts)]
-    floors = [levels[0].constant]
-    for rank, objective in enumerate(grounded.objectives):
-        cost = rules.algebra.affine(rebuilt.of(objective.value), -1 if objective.maximize else 1)
-        levels.append(objective_atoms(rules.algebra, cost, len(hard) + rank))
-        floor = float(rules.circuit.bounds(cost)[0][0])
-        floors.append(floor if abs(floor) < EXACT / 4 else -np.inf)
-    return rules, levels, np.array(floors, np.float64)
 
 
 def _is_exact(analysis: Analysis, terms: Terms) -> bool:
@@ -160,10 +152,12 @@ def _plan_blocks(analysis: Analysis, groups: Groups, levels: list[Atoms]) -> tup
     return plans, constants
 
 
-def _space(analysis: Analysis, groups: Groups, plans: list[Plan]) -> Space:
+def _space(stage: Stage, analysis: Analysis, groups: Groups, plans: list[Plan]) -> Space:
     sizes = analysis.circuit.sizes
     variables = Records(Variable, len(sizes), high=sizes - 1, slot=analysis.slot, group=FREE, position=-1)
     columns = variables.columns
+    columns["low"][: len(stage.low)], columns["high"][: len(stage.high)] = stage.low, stage.high
+    columns["group"][stage.replaced] = np.where(stage.low == stage.high, FREE, DERIVED)[stage.replaced]
     for number, plan in enumerate(plans):
         watched = np.zeros(len(sizes), bool)
         watched[plan.watched] = True
@@ -175,8 +169,8 @@ def _space(analysis: Analysis, groups: Groups, plans: list[Plan]) -> Space:
     for group in (groups.inverse >= 0).nonzero()[0]:
         positions = slice(groups.inverse[group], groups.inverse[group] + lengths(groups.offsets)[group])
         watchers[group] |= np.bitwise_or.reduce(columns["watchers"][positions])
-        columns["group"][positions], columns["position"][positions] = DERIVED, groups.offsets[group]
-    free = (columns["group"] == FREE) & (sizes > 1) & (columns["watchers"] != 0)
+        columns["group"][positions], columns["position"][positions] = DERIVED, ~groups.offsets[group]
+    free = (columns["group"] == FREE) & (columns["low"] < columns["high"]) & (columns["watchers"] != 0)
     records = Records(
         Group,
         len(watchers),

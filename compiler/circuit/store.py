@@ -142,9 +142,9 @@ class Circuit:
         return len(self.graphs) - 1
 
     def borrow_data(self, other: "Circuit") -> None:
-        """Refer to the tables and graphs of `other` by the same numbers."""
+        """Refer to the tables, graphs and permutations of `other` by the same numbers."""
         self.tables, self._table_bounds = list(other.tables), list(other._table_bounds)
-        self.graphs = list(other.graphs)
+        self.graphs, self.permutations = list(other.graphs), other.permutations
 
     def make(self, op: Op, arguments: Terms, offsets: Array, real: bool | None = None) -> Terms:
         """A node for each row of arguments, or its value where they are all data.
@@ -198,13 +198,11 @@ class Circuit:
         """One argument of each node; all of them must take floats, or none."""
         return self.edges(self.first[nodes] + place, real)
 
-    def batches(self, nodes: Array, top_down: bool = False) -> Iterator[Batch]:
-        """The nodes that have arguments, in batches of bounded size, each after its arguments or before."""
+    def batches(self, nodes: Array) -> Iterator[Batch]:
+        """The nodes that have arguments, in batches of bounded size, each after its arguments."""
         nodes = nodes[self.op[nodes] > Op.VARIABLE]
-        level = self.level[nodes].astype(np.int64)
-        rank = level.max(initial=0) - level if top_down else level
         kind = self.op[nodes] * 4 + self.real[nodes] * np.uint8(2) + self.real_arguments[nodes]
-        for key, rows in groups(rank * 256 + kind):
+        for key, rows in groups(self.level[nodes] * np.int64(256) + kind):
             alike = nodes[rows]
             for part in chunks(self.arity[alike]):
                 yield Batch(Op(key % 256 // 4), alike[part], *self.arguments(alike[part]), bool(key & 2))

@@ -109,7 +109,7 @@ def _describe(thing: Any, parts: list[object], seen: dict[object, None]) -> None
         parts.append(thing)
     elif isinstance(thing, EnumType):
         parts.append(list(thing))  # type: ignore[var-annotated]
-    elif isinstance(thing, FunctionType) and thing not in seen:
+    elif isinstance(thing, FunctionType) and (thing in _kernels or not seen) and thing not in seen:
         seen[thing] = None
         code = thing.__code__
         parts += [thing.__name__, code.co_code, code.co_consts, code.co_names, thing.__defaults__]

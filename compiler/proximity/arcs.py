@@ -91,8 +91,8 @@ def price_changes(block: Arcs, state: State) -> float:
     delta = 0.0
     for index in range(state.move.count):
         position = state.space.variables[state.move.variable[index]].position - block.start
-        for tail in range(position - 1, position + 1 if 0 <= position < block.size else 0):
-            if block.closed or 0 <= tail < block.size - 1:
+        for tail in (position - 1, position):
+            if 0 <= position < block.size and (block.closed or 0 <= tail < block.size - 1):
                 one = state.space.members[block.start + (tail if tail >= 0 else block.size - 1)]
                 other = state.space.members[block.start + (tail + 1 if tail + 1 < block.size else 0)]
                 if tail == position or state.trial[one] == state.value[one]:  # each arc once
@@ -133,7 +133,7 @@ def recognise(analysis: Analysis, groups: Groups, terms: Terms, level: int) -> l
     position[groups.members] = np.arange(len(groups.members))
     atoms = support.is_binary(terms.node).nonzero()[0]
     tail, head = (position[side[terms.node[atoms]]] for side in (support.first, support.second))
-    group_at = owners(groups.offsets)
+    group_at = np.append(owners(groups.offsets), [-1, -1])
     arcs = ((tail >= 0) & (head == tail + 1) & (group_at[tail] == group_at[head])).nonzero()[0]
     nodes = terms.node[atoms[arcs]]
     keys = fingerprint(group_at[tail[arcs]], support.shape[nodes], terms.coef[atoms[arcs]])

@@ -7,6 +7,7 @@ import numpy as np
 
 from lsm.compiler.columns import Array, join
 from lsm.compiler.native import Reals, entry
+from lsm.compiler.proximity import unary
 from lsm.compiler.proximity.block import Kind, Plan, weight_of
 from lsm.compiler.proximity.neighbours import Neighbours, links, links_within_move, suggest
 from lsm.compiler.proximity.state import State, set_violation
@@ -121,4 +122,5 @@ def plan(analysis: Analysis, parts: list[PairAtoms], level: int) -> Plan:
         first, second, coef = merge(first, second, coef)
     boolean = bool((analysis.circuit.sizes[watched] == 2).all())
     block = Matches(**links(analysis, first, second, coef)[0], price=coef, boolean=boolean)
-    return Plan(KIND, block, atoms, watched, coef, constant, join(slots), join(slot_costs, np.float64))
+    kind = KIND if len(coef) else unary.KIND  # the pairs may have cancelled out
+    return Plan(kind, block if len(coef) else None, atoms, watched, coef, constant, join(slots), join(slot_costs, np.float64))

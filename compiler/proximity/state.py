@@ -18,7 +18,7 @@ class Variable(Struct):
     slot: int  # of its value 0, or -1
     watchers: int  # a bit for each block that reads it
     group: int  # or FREE or DERIVED
-    position: int  # in `Space.members`; for a position variable, where its permutation starts
+    position: int  # in `Space.members`; for a position variable, ~ where its permutation starts
 
 
 class Group(Struct):
@@ -133,7 +133,7 @@ def offer(state: State, variable: int, hint: int) -> None:
     """Name a variable whose change might lower the cost in question."""
     entry = state.space.variables[variable]
     if entry.group == DERIVED:
-        variable, hint = state.space.members[entry.position + state.value[variable]], -1
+        variable, hint = state.space.members[~entry.position + state.value[variable]], -1
     state.candidate[state.candidates] = variable
     state.hint[state.candidates] = hint
     state.candidates += 1

@@ -39,15 +39,26 @@ def exact_floats(circuit: Circuit, proximities: Array) -> Array:
 
 
 class Rebuilt:
-    """The normal form of some nodes of `source`, with its variables replaced by terms of `rules.circuit`."""
+    """A new circuit with the variables of `source`, into which its nodes are built on demand."""
 
-    def __init__(self, source: Circuit, rules: Rules, variables: Terms, roots: Array, exact: Array) -> None:
-        self._source, self._rules = source, rules
+    def __init__(self, source: Circuit, exact: Array) -> None:
+        self._source, self._exact, self.rules = source, exact, Rules()
+        self.rules.circuit.borrow_data(source)
+        self._pending = source.arity > 0
         # What each node became. Coefficient and constant are a float's bits where the node is real.
         self._node = np.zeros(len(source), np.int32)
         self._coef, self._const = (np.zeros(len(source), np.int64) for _ in range(2))
-        self._record(source.variable_nodes, variables)
-        for batch in source.batches(source.reachable(roots).nonzero()[0]):
+        self._record(source.variable_nodes, self.rules.settle(self.rules.circuit.variables(source.sizes)))
+
+    def replace(self, variables: Array, terms: Terms) -> None:
+        """From now on, build these terms in wherever the variables stand."""
+        self._record(self._source.variable_nodes[variables], terms)
+
+    def build(self, roots: Array) -> None:
+        source, exact = self._source, self._exact
+        nodes = (source.reachable(roots, self._pending) & self._pending).nonzero()[0]
+        self._pending[nodes] = False
+        for batch in source.batches(nodes):
             verbatim = exact[batch.nodes] | (source.level[batch.nodes[0]] > _DEEP)
             for as_written in set(verbatim.tolist()) if verbatim.any() else (False,):
                 rows = (verbatim == as_written).nonzero()[0]
@@ -64,9 +75,9 @@ class Rebuilt:
             real = self._source.real[terms.node]
             inner = Terms(inner.node, read(inner.coef, real), read(inner.const, real))
         if exact and len(rows := self._would_round(terms, inner).nonzero()[0]):
-            wrapped = self._rules.circuit.make(Op.SUM, inner[rows], np.arange(len(rows) + 1))
+            wrapped = self.rules.circuit.make(Op.SUM, inner[rows], np.arange(len(rows) + 1))
             inner = Terms.assemble(len(terms), [(np.arange(len(terms)), inner), (rows, wrapped)])
-        terms = self._rules.algebra.affine(inner, terms.coef, terms.const)
+        terms = self.rules.algebra.affine(inner, terms.coef, terms.const)
         return terms if terms.coef.all() else Terms(terms.node * (terms.coef != 0), terms.coef, terms.const)
 
     @staticmethod
@@ -81,11 +92,11 @@ class Rebuilt:
     def _build(self, op: Op, arguments: Terms, offsets: Array, real: bool, as_written: bool) -> Terms:
         if not as_written:
             try:
-                return self._rules.build(op, self.of(arguments), offsets, real)
+                return self.rules.build(op, self.of(arguments), offsets, real)
             except Overflow:
                 pass  # Only the rearranged form overflows: the written one has been checked.
-        built = self._rules.circuit.make(op, self.of(arguments, exact=True), offsets, real)
-        return built if op is Op.VECTOR else self._rules.settle(built)
+        built = self.rules.circuit.make(op, self.of(arguments, exact=True), offsets, real)
+        return built if op is Op.VECTOR else self.rules.settle(built)
 
     def _record(self, nodes: Array, terms: Terms) -> None:
         self._node[nodes] = terms.node

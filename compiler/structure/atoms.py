@@ -20,19 +20,20 @@ class Atoms:
 
     terms: Terms
     origin: Array
+    is_whole: Array  # whether the term was one of integers
     constant: float
 
     def __len__(self) -> int:
         return len(self.terms)
 
     def __getitem__(self, rows: Array | slice) -> "Atoms":
-        return Atoms(self.terms[rows], pick(self.origin, rows), self.constant)
+        return Atoms(self.terms[rows], pick(self.origin, rows), pick(self.is_whole, rows), self.constant)
 
 
 def hard_atoms(algebra: Algebra, proximities: Iterable[tuple[int, Terms]]) -> Atoms:
     """Atoms of H, each at least 0 and all 0 just at a solution. A positive constant proves there is none."""
     circuit = algebra.circuit
-    parts, origins, constant = [], [], 0.0
+    parts, origins, whole, constant = [], [], [], 0.0
     for origin, terms in proximities:
         for depth in range(_ROUNDS + 1):
             low, high = circuit.bounds(terms)
@@ -42,12 +43,13 @@ def hard_atoms(algebra: Algebra, proximities: Iterable[tuple[int, Terms]]) -> At
             split = live & (low >= 0) & (circuit.op[terms.node] == Op.SUM) & (depth < _ROUNDS)
             parts.append(_as_floats(algebra, terms[live & ~split]))
             origins.append(filled(origin, len(parts[-1]), np.int32))
+            whole.append(filled(not terms.real, len(parts[-1]), bool) & (np.abs(parts[-1].coef) < EXACT))
             if not split.any():
                 break
             inner, offsets = circuit.arguments(terms.node[split])
             inner = algebra.affine(inner, terms.coef[split].repeat(lengths(offsets)))
             terms = algebra.affine(inner, shift=-circuit.bounds(inner)[0])
-    return Atoms(Terms.concat(parts).as_real(), join(origins, np.int32), constant)
+    return Atoms(Terms.concat(parts).as_real(), join(origins, np.int32), join(whole, bool), constant)
 
 
 def objective_atoms(algebra: Algebra, objective: Terms, origin: int) -> Atoms:
@@ -64,7 +66,9 @@ def objective_atoms(algebra: Algebra, objective: Terms, origin: int) -> Atoms:
     constant += float(terms.const.sum())
     terms = terms[terms.symbolic]
     bare = Terms(terms.node, terms.coef, filled(0, len(terms), np.float64))
-    return Atoms(bare, filled(origin, len(terms), np.int32), constant)
+    return Atoms(
+        bare, filled(origin, len(terms), np.int32), filled(not objective.real, len(terms), bool), constant
+    )
 
 
 def _as_floats(algebra: Algebra, terms: Terms) -> Terms:

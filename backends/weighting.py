@@ -1,0 +1,215 @@
+"""Constraint weighting: make the best move in sight, and raise the weights of what stays violated.
+
+With an objective the search must beat its best solution. So whenever it does not, it first lowers the
+objective where that harms the constraints least, and then mends them where that costs least.
+"""
+
+import os
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsm.backends import penalty
+from lsm.backends.engine import (
+    Search,
+    force,
+    gather_candidates,
+    random_violation,
+    reweight,
+    running,
+)
+from lsm.backends.greedy import (
+    BY_ENERGY,
+    BY_GAIN,
+    BY_REPAIR,
+    Choice,
+    bar_return,
+    consider,
+    forget,
+    new_choice,
+    put_on_trial,
+)
+from lsm.backends.options import Backend
+from lsm.backends.worker import ENDLESS, Worker
+from lsm.compiler.native import Indices, Reals, Struct, call, entry, kernel
+from lsm.compiler.proximity.block import OBJECTIVE
+from lsm.compiler.proximity.state import below, uniform
+
+
+def _p(name, default):
+    return type(default)(os.environ.get(name, default))
+
+
+_SAMPLED_CONSTRAINTS = _p("W_SC", 12)
+_CANDIDATES = _p("W_CAND", 400)
+_SAMPLED_COSTLY = _p("W_COSTLY", 100)
+_TENURE = _p("W_TEN", 3)
+_SMOOTH = _p("W_SMOOTH", 0.0)
+_PAWS = _p("W_PAWS", 10)
+_FLAT = _p("W_FLAT", 0.15)
+
+
+class Weighting(Struct):
+    choice: Choice
+    consider: int
+    unit: Reals  # by constraint: its first weight, which is also the step
+    raised: Indices  # the constraints that weigh more than that
+    raises: int
+    rounds: int
+    # The variables whose value costs more in the first objective than another of theirs would.
+    least_cost: Reals
+    costly: Indices
+    costly_at: Indices  # plus 1
+    costlies: int
+
+
+@kernel
+def note_cost(weighting: Weighting, search: Search, variable: int, value: int) -> None:
+    slot = search.space.variables[variable].slot
+    if slot < 0 or len(weighting.least_cost) == 0:
+        return
+    is_costly = search.value_costs[search.space.slots + slot + value] > weighting.least_cost[variable]
+    at = weighting.costly_at[variable]
+    if is_costly and not at:
+        weighting.costly[weighting.costlies] = variable
+        weighting.costlies += 1
+        weighting.costly_at[variable] = weighting.costlies
+    elif at and not is_costly:
+        weighting.costlies -= 1
+        last = weighting.costly[weighting.costlies]
+        weighting.costly[at - 1], weighting.costly_at[last] = last, at
+        weighting.costly_at[variable] = 0
+
+
+@kernel
+def consider_candidates(weighting: Weighting, search: Search, constraint: int, most: int) -> None:
+    gather_candidates(search, constraint, most)
+    for index in range(search.candidates):
+        call(weighting.consider, weighting.choice, search, search.candidate[index], search.hint[index])
+
+
+@kernel
+def make_chosen(weighting: Weighting, search: Search, tenure: int) -> None:
+    put_on_trial(weighting.choice, search)
+    bar_return(weighting.choice, search, tenure)
+    for index in range(search.move.count):
+        note_cost(weighting, search, search.move.variable[index], search.trial[search.move.variable[index]])
+    force(search)
+
+
+@kernel
+def raise_weights(weighting: Weighting, search: Search) -> None:
+    for index in range(search.violated):
+        constraint = search.violation[index]
+        if search.weight[constraint] < 1.5 * weighting.unit[constraint]:
+            weighting.raised[weighting.raises] = constraint
+            weighting.raises += 1
+        reweight(search, constraint, weighting.unit[constraint])
+
+
+@kernel
+def lower_weights(weighting: Weighting, search: Search) -> None:
+    kept = 0
+    for index in range(weighting.raises):
+        constraint = weighting.raised[index]
+        reweight(search, constraint, -weighting.unit[constraint])
+        weighting.raised[kept] = constraint
+        kept += search.weight[constraint] > 1.5 * weighting.unit[constraint]
+    weighting.raises = kept
+
+
+@kernel
+def descend_or_raise(weighting: Weighting, search: Search) -> None:
+    """Thornton's PAWS: go downhill, now and then level, and otherwise raise the weights. They decay slowly."""
+    choice = weighting.choice
+    forget(choice, BY_ENERGY)
+    first = below(search, search.violated)
+    for index in range(min(search.violated, _SAMPLED_CONSTRAINTS)):
+        consider_candidates(weighting, search, search.violation[(first + index) % search.violated], 32)
+    if choice.merit < -1e-9 or (choice.merit < 1e-9 and uniform(search) < _FLAT):
+        make_chosen(weighting, search, 0)
+        return
+    raise_weights(weighting, search)
+    weighting.rounds += 1
+    if weighting.rounds % _PAWS == 0:
+        lower_weights(weighting, search)
+
+
+@kernel
+def is_ahead(search: Search) -> bool:
+    """Whether the objectives, taken alone, beat those of the best solution."""
+    for level in range(1, len(search.cost)):
+        if abs(search.cost[level] - search.best_cost[level]) > search.rounding[level] * abs(
+            search.cost[level]
+        ):
+            return bool(search.cost[level] < search.best_cost[level])
+    return False
+
+
+@kernel
+def gain_or_mend(weighting: Weighting, search: Search) -> None:
+    choice = weighting.choice
+    if search.violated and (is_ahead(search) or search.best_cost[0] > 0):
+        forget(choice, BY_REPAIR)
+        consider_candidates(weighting, search, random_violation(search), _CANDIDATES)
+        if choice.variable >= 0:
+            make_chosen(weighting, search, below(search, _TENURE) + 1)
+        raise_weights(weighting, search)
+        return
+    forget(choice, BY_GAIN)
+    first = below(search, weighting.costlies)
+    for index in range(min(weighting.costlies, _SAMPLED_COSTLY)):
+        at = index if weighting.costlies <= _SAMPLED_COSTLY else below(search, weighting.costlies)
+        call(weighting.consider, choice, search, weighting.costly[at], -1)
+    for _ in range(4 if search.objective else 0):
+        consider_candidates(weighting, search, OBJECTIVE, 8)
+    if choice.variable >= 0:
+        make_chosen(weighting, search, below(search, _TENURE) + 1)
+
+
+@entry
+def search_by_weights(weighting: Weighting, search: Search, work: int) -> None:
+    for variable in range(len(search.value)):
+        note_cost(weighting, search, variable, search.value[variable])
+    end = search.work + work
+    while running(search) and search.work < end:
+        search.steps += 1
+        search.work += 20
+        weighting.choice.turn += 1
+        if len(search.cost) == 1:
+            descend_or_raise(weighting, search)
+        else:
+            gain_or_mend(weighting, search)
+
+
+def new_weighting(worker: Worker) -> Weighting:
+    problem, search = worker.problem, worker.search
+    variables, slots = len(problem.sizes), problem.space.variables.columns["slot"]
+    least = np.zeros(variables if len(problem.value_costs) else 0)
+    if len(least):
+        least[slots >= 0] = np.minimum.reduceat(
+            problem.value_costs.reshape(problem.levels, -1)[1], slots[slots >= 0]
+        )
+    return Weighting(
+        choice=new_choice(worker, 64),
+        consider=consider.load(),
+        unit=search.weight.copy(),
+        raised=len(search.h),
+        least_cost=least,
+        costly=variables,
+        costly_at=variables,
+    )
+
+
+@dataclass(frozen=True)
+class Settings:
+    pass
+
+
+def run(worker: Worker, settings: Settings) -> None:
+    worker.begin()
+    penalty.calibrate(worker)
+    search_by_weights(new_weighting(worker), worker.search, ENDLESS)
+
+
+BACKEND = Backend("weighting", "Raises the weights of constraints that stay violated", Settings, run)

@@ -35,6 +35,8 @@ def main() -> None:
     except MemoryError:
         console.note("error: there is not enough memory for this model and its data")
         sys.exit(_BAD_INPUT)
+    finally:
+        signals.ignore()
 
 
 def _number(text: str) -> float:
@@ -169,6 +171,9 @@ def _build(model: str, data: Sequence[str], max_terms: float) -> Model:
     from lsm.loading import build, locate
 
     files = [word for word in data if not _is_named(word)]
+    for word in files:
+        if not (os.path.lexists(word) or os.path.splitext(word)[1] or os.path.dirname(word)):
+            raise DataError(f"{word!r} is not a file; give a value as NAME=VALUE, with no spaces")
     named = _by_name(filter(_is_named, data), "data is given as NAME=VALUE")
     return build(locate(model), files, {name: Argument(text) for name, text in named.items()}, max_terms)
 

@@ -39,6 +39,8 @@ def describe(name: str, value: object, *, over_edges: bool = False) -> list[str]
     if not isinstance(value, dict):
         return [f"{name} = {show(value)}"]
     entries = list(_entries(value))
+    if 0 < len(entries) <= _MAX_GRID_ROWS and all(isinstance(item, list) for _, item in entries):
+        return [line for key, item in entries for line in describe(f"{name}{show(key)}", item)]
     if not over_edges and _is_matrix(value, entries):
         return [f"{name} =", *_grid(value)]
 

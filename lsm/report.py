@@ -50,8 +50,9 @@ def _summary(result: Result, meaning: str) -> Iterator[str]:
         yield f"proximity: H = {show(result.proximity)}"
     stats = result.stats
     if stats["backend"] is not None:
+        steps = "1 step" if stats["steps"] == 1 else f"{stats['steps']:,} steps"
         yield (
-            f"search:    {stats['steps']:,} step{'s' * (stats['steps'] != 1)} in {stats['search_seconds']:.2f} s"
+            f"search:    {steps} in {stats['search_seconds']:.2f} s"
             f"{', interrupted' if result.interrupted else ''}"
             f" ({stats['backend']}, seed {stats['seed']}; compiled in {stats['compile_seconds']:.2f} s)"
         )

@@ -5,6 +5,8 @@ import signal
 from enum import Enum, auto
 from types import FrameType
 
+_STOPPING = (signal.SIGINT, signal.SIGTERM)
+
 
 class _Phase(Enum):
     PREPARING = auto()
@@ -19,8 +21,13 @@ class Signals:
         self._phase = _Phase.PREPARING
 
     def install(self) -> None:
-        signal.signal(signal.SIGINT, self._handle)
-        signal.signal(signal.SIGTERM, self._handle)
+        for number in _STOPPING:
+            signal.signal(number, self._handle)
+
+    def ignore(self) -> None:
+        """Python drops its handlers as it exits, and a late signal would then change the exit status."""
+        for number in _STOPPING:
+            signal.signal(number, signal.SIG_IGN)
 
     def search_is_running(self) -> None:
         if self._phase is _Phase.PREPARING:

@@ -114,6 +114,7 @@ def test_strings_stay_text():
         (["solve", "quens"], "did you mean 'queens'"),
         (["solve", "missing.lsm"], "cannot read"),
         (["solve", "bad.lsm"], "bad.lsm:1:"),
+        (["solve", "queens", "8"], "NAME=VALUE"),
         (["solve", "queens", "n=many"], "n must be an integer"),
         (["solve", "queens", "n=4", "n=5"], "given twice"),
         (["solve", "queens", "size=4"], "size"),

@@ -235,7 +235,7 @@ def test_only_the_matrix_is_limited(monkeypatch):
         ("a.tsp", TRIANGLE.replace("DIMENSION: 3", "DIMENSION: x"), "2:12", "expected a count"),
         ("a.tsp", TRIANGLE.replace("NODE_COORD_SECTION\n", ""), "4:1", "belong to no section"),
         ("a.tsp", TRIANGLE.replace("3 6 0", "2 6 0"), "7:1", "listed twice"),
-        ("a.tsp", TRIANGLE.replace("3 6 0", "3 6"), "7:1", "NODE X Y"),
+        ("a.tsp", TRIANGLE.replace("3 6 0", "3 6"), "7:1", "its 2 coordinates"),
         ("a.tsp", TRIANGLE.replace("3 6 0", "3 6 1e200"), "7:5", "too large"),
         ("a.tsp", "NAME: a\n", "1:8", "no DIMENSION"),
         ("a.tsp", explicit("UPPER_ROW", 3, "1 2"), "5:1", "takes 3 numbers, but the file has 2"),

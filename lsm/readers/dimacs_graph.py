@@ -10,7 +10,7 @@ from lsm.readers.numbers import Numbers, integers_if_whole
 from lsm.readers.source import Source
 
 _NODE_WEIGHT = re.compile(r"^[ \t]*n\s", re.MULTILINE)
-_EDGE_FORM = "e U V [WEIGHT]"
+_EDGE_FORM = "an edge of the form 'e U V', or 'e U V WEIGHT' on every line"
 
 
 def read(source: Source) -> Instance:
@@ -18,7 +18,7 @@ def read(source: Source) -> Instance:
     if node_weight := _NODE_WEIGHT.search(source.text):
         raise source.error(node_weight.end() - 2, "weights on nodes ('n' lines) are not supported")
     numbers = Numbers(source, header.match.end(), real=True, comments=True, tag="e")
-    numbers.refuse_lines(~numbers.tagged, f"expected a line of the form '{_EDGE_FORM}'")
+    numbers.refuse_lines(~numbers.tagged, f"expected {_EDGE_FORM}")
     rows = numbers.rows((3, 4), _EDGE_FORM)
     numbers.refuse_non_nodes(rows, slice(1, 3), header.size)
     ends = rows[:, 1:3]

@@ -9,7 +9,7 @@ from lsm.readers.source import Source
 def read(source: Source) -> Instance:
     header = read_header(source, "NODES EDGES", before="")
     numbers = Numbers(source, header.match.end(), real=True, comments=True)
-    rows = numbers.rows((3, 2), "U V WEIGHT")
+    rows = numbers.rows((3, 2), "an edge of a Gset graph, of the form 'U V WEIGHT'")
     numbers.refuse_non_nodes(rows, slice(0, 2), header.size)
     header.check_entries(len(rows), "edges")
     weights = integers_if_whole(rows[:, 2]) if rows.shape[1] == 3 else None

@@ -59,10 +59,10 @@ class Numbers:
         return self._lines[1]
 
     def rows(self, widths: tuple[int, ...], form: str) -> NDArray[Any]:
-        """The values with one row a line. All lines have the same width, one of `widths`."""
+        """One row for each line. All must have the same width, one of `widths`, as `form` tells the user."""
         lengths = np.diff(self.line_offsets)
         width = int(lengths[0]) if len(lengths) and lengths[0] in widths else widths[0]
-        self.refuse_lines(lengths != width, f"expected a line of the form '{form}'")
+        self.refuse_lines(lengths != width, f"expected {form}")
         return self.values.reshape(-1, width)
 
     def refuse(self, wrong: NDArray[np.bool_], message: str) -> None:

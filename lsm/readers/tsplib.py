@@ -86,7 +86,7 @@ def _by_city(values: NDArray[Any]) -> Labelled:
 
 def _points(parts: Parts, size: int, dimensions: int) -> Floats:
     numbers = parts.numbers("NODE_COORD_SECTION")
-    rows = numbers.rows((1 + dimensions,), "NODE " + " ".join("XYZ"[:dimensions]))
+    rows = numbers.rows((1 + dimensions,), f"a node's number and its {dimensions} coordinates")
     if len(rows) != size:
         raise parts.error("DIMENSION", f"DIMENSION is {size}, but the file lists {len(rows)} nodes")
     numbers.refuse_non_nodes(rows, slice(0, 1), size)

@@ -1,52 +1,12 @@
 """Simulated annealing."""
 
-import math
 from dataclasses import dataclass
 
-from lsm.backends import penalty
-from lsm.backends.engine import Search, running
-from lsm.backends.metropolis import Walk, metropolis, new_walk
+from lsm.backends import cooling, penalty
+from lsm.backends.metropolis import new_walk
 from lsm.backends.options import Backend
-from lsm.backends.repertoire import rebalance, repertoire
+from lsm.backends.repertoire import repertoire
 from lsm.backends.worker import Worker
-from lsm.compiler.native import Reals, Struct, call, entry
-
-BINS = 64
-
-
-class Cooling(Struct):
-    walk: Walk
-    metropolis: int
-    hot: float
-    cold: float
-    steps: int
-    until: int
-    stage: int
-    tried: Reals
-    uphill: Reals
-    improved_at: float
-
-
-@entry
-def cool(cooling: Cooling, search: Search) -> None:
-    walk, first, began = cooling.walk, search.steps, search.clock.microseconds
-    stages = 0
-    while running(search):
-        progress = (search.steps - first) / cooling.steps
-        if cooling.until:
-            progress = max(progress, (search.clock.microseconds - began) / max(cooling.until - began, 1))
-        if progress >= 1:
-            break
-        walk.temperature = cooling.hot * math.pow(cooling.cold / cooling.hot, progress)
-        before, walk.uphill = search.steps, 0
-        call(cooling.metropolis, walk, search, cooling.stage)
-        cooling.tried[int(progress * BINS)] += search.steps - before
-        cooling.uphill[int(progress * BINS)] += walk.uphill
-        stages += 1
-        if stages % 8 == 0:
-            rebalance(walk.repertoire, 0.95)
-        if len(search.cost) > 1 and len(search.h):
-            search.scale[0] = min(max(search.scale[0] * (1.01 if search.violated else 0.99), 1e-6), 1e6)
 
 
 @dataclass(frozen=True)
@@ -57,15 +17,7 @@ class Settings:
 def run(worker: Worker, settings: Settings) -> None:
     worker.begin()
     penalty.calibrate(worker)
-    search = worker.search
-    cooling = Cooling(
-        walk=new_walk(repertoire(worker, sweep=True)), metropolis=metropolis.load(), tried=BINS, uphill=BINS
-    )
-    length = 20 * len(search.value) + 1000
-    while worker.running:
-        cooling.hot, cooling.cold, cooling.steps, cooling.stage = 0.5, 0.005, length, 128
-        cool(cooling, search)
-        length *= 2
+    cooling.anneal(worker, new_walk(repertoire(worker, sweep=True)))
 
 
 BACKEND = Backend("anneal", "Simulated annealing", Settings, run)

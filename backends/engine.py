@@ -49,6 +49,9 @@ class Search(State):
     # The engine's own entries, so that backends call them and need not compile them again.
     reset: int
     commit: int
+    # If not 0, an entry that is called with `(observer, search)` after each commit and reset.
+    observe: int
+    observer: int
 
     constants: Reals
     value_costs: Reals  # where the scores start
@@ -260,6 +263,8 @@ def keep_if_best(search: Search) -> None:
             search.best[variable], search.is_stray[variable] = search.value[variable], 0
         search.strays = 0
         note_best(search)
+    if search.observe:
+        call(search.observe, search.observer, search)
 
 
 @kernel

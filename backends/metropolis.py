@@ -19,6 +19,9 @@ class Walk(Struct):
     repertoire: Repertoire
     temperature: float
     burst: int  # how many moves of one offer are tried in a row
+    # If not 0, an entry that is called with `(censor, search)` for a move about to be made, and may veto it.
+    vetoes: int
+    censor: int
     quantiles: Reals
     cursor: int
     uphill: int  # moves accepted that raised the energy
@@ -92,7 +95,7 @@ def metropolis(walk: Walk, search: Search, steps: int) -> None:
             if not is_empty(search):
                 bound = walk.temperature * exponential(walk, search)
                 delta = price(search, bound)
-                if delta <= bound:
+                if delta <= bound and not (walk.vetoes and call(walk.vetoes, walk.censor, search)):
                     take(walk, offer, search, delta)
                 else:
                     discard(search)

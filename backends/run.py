@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from lsm.backends.engine import Clock
+from lsm.backends.meeting import Meeting
 from lsm.backends.options import Backend
 from lsm.backends.worker import Worker
 from lsm.compiler.columns import Array
@@ -63,6 +64,7 @@ class Run:
         self.deadline -= min(self.deadline / 2, _CHECK_SECONDS_A_NODE * len(problem.grounded.circuit))
         self._patience = max(0.5, problem.size / 1000) if unlimited and limits.target is None else math.inf
         self.workers = [Worker(self, index) for index in range(limits.threads)]
+        self.meeting = Meeting(limits.threads)
         self._failure: BaseException | None = None
         self.interrupted = False
         if problem.infeasible:  # only the closest assignment is left to find
@@ -111,6 +113,7 @@ class Run:
             self._failure = failure
             self.stop()
         finally:
+            self.meeting.leave(worker.index)
             ended.set()
 
     def _watch(self, ended: list[threading.Event], on_progress: Callable[[Progress], None] | None) -> None:

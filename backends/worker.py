@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -70,7 +70,9 @@ class Worker:
             entries = {name: getattr(plan.kind, name) for name in _OPERATIONS}
             addresses = (entry.load() if entry else 0 for entry in entries.values())
             search.blocks.columns[number] = (block.address, at, *addresses)
-            search.weight[at : at + len(plan.units)] = 1 / (plan.units + (plan.units == 0)) if calibrated else 1
+            search.weight[at : at + len(plan.units)] = (
+                1 / (plan.units + (plan.units == 0)) if calibrated else 1
+            )
             at += len(plan.units)
         search.reset, search.commit = engine.reset.load(), engine.commit.load()
         engine.reset(search)
@@ -79,6 +81,16 @@ class Worker:
         """Go on from other values of the space."""
         self.search.value[:] = values
         engine.reset(self.search)
+
+    def exchange(self, post: Any, wait: bool = True) -> list[Any]:
+        """See `Meeting.exchange`. If a thread finished before this round, the run ends here for all."""
+        posts = self.run.meeting.exchange(self.index, post, wait)
+        if any(
+            post is None and other.search.finished_at >= 0
+            for post, other in zip(posts, self.run.workers, strict=True)
+        ):
+            self.search.limit = 0
+        return posts
 
     def trace(self) -> Array:
         return self.search.trace[: TRACE_WIDTH * self.search.traced].reshape(-1, TRACE_WIDTH)

@@ -7,7 +7,7 @@ import numpy as np
 from lsm.backends.engine import Search, accept, change, discard, is_empty, price, running
 from lsm.backends.moves.change import other_value
 from lsm.backends.repertoire import SWEEP, Offer, Repertoire, choose, propose
-from lsm.compiler.native import Reals, Struct, entry, kernel
+from lsm.compiler.native import Reals, Struct, call, entry, kernel
 from lsm.compiler.proximity.state import random_bits
 
 _QUANTILES = 2048

@@ -1,12 +1,13 @@
 """Finds values among the members of a data column, whether data or variables decide what is sought."""
 
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from lsm.compiler.circuit import Terms
-from lsm.compiler.columns import Array, runs
+from lsm.compiler.columns import Array, owners, runs, stable_order
 from lsm.compiler.ground.coercion import as_labels, bare, is_numeric, numeric_view, sample
 from lsm.compiler.ground.values import Lists, Members, Numbers, Rows, Tuples, Value, complement, zeros
 from lsm.compiler.ground.vectors import (
@@ -80,9 +81,23 @@ class _Codes:
     """The distinct numbers of a column, in rising order."""
 
     def __init__(self, codes: Array) -> None:
-        ordered = np.sort(codes)
-        self.codes = ordered[runs(ordered)[:-1]]
-        self._dense: Array | None = None
+        self.codes = codes
+
+    @staticmethod
+    def of(column: Array) -> tuple["_Codes", Array]:
+        """The codes of a column, and the rank of each row among them."""
+        small = column.dtype.kind == "i" and int(column.max()) - int(column.min()) < 2**62
+        order = stable_order(column - column.min()) if small else column.argsort()
+        bounds, ranks = runs(column[order]), np.empty(len(column), np.int64)
+        ranks[order] = owners(bounds)
+        return _Codes(column[order[bounds[:-1]]]), ranks
+
+    @cached_property
+    def _dense(self) -> Array:
+        """The rank of each number from just below the codes to just above, -1 if it is not one."""
+        table = np.full(self.codes[-1] - self.codes[0] + 3, -1)
+        table[self.codes - self.codes[0] + 1] = np.arange(len(self.codes))
+        return table
 
     def find(self, world: World, terms: Terms) -> Found:
         codes, count = self.codes, len(terms)
@@ -91,6 +106,9 @@ class _Codes:
         if whole and span == len(codes):
             low, high = (Terms.constant(int(end), count) for end in codes[[0, -1]])
             return find_in_range(world, Numbers(terms), low, high)
+        if terms.is_data and whole and span < 8 * len(codes):
+            rank = self._dense.take(terms.const - codes[0] + 1, mode="clip")
+            return Found(Terms.data(rank.clip(min=0)), Terms.data(rank < 0))
         if terms.is_data:
             rank = codes.searchsorted(terms.const).clip(max=len(codes) - 1)
             return Found(Terms.data(rank), Terms.data(codes[rank] != terms.const))
@@ -98,9 +116,6 @@ class _Codes:
 
     def _look_up(self, world: World, terms: Terms) -> Found:
         codes = self.codes
-        if self._dense is None:  # A spare entry at each end catches everything beyond it.
-            self._dense = np.full(codes[-1] - codes[0] + 3, -1)
-            self._dense[codes - codes[0] + 1] = np.arange(len(codes))
         rank = lookup(world, self._dense, world.algebra.affine(terms, shift=1 - codes[0]))
         low, high = world.circuit.bounds(terms)
         holes = codes.searchsorted(high, "right") - codes.searchsorted(low) <= high - low
@@ -129,13 +144,11 @@ class Keys:
         if not self.size:
             return
         for place, parts in enumerate(zip(*spelled, strict=True)):
-            codes = Terms.concat([self._codes(world, place, part)[0] for part in parts])
-            self._digits.append(_Codes(codes.const))
-            digit = self._digits[-1].find(world, codes).position.const
+            codes, digit = _Codes.of(np.concatenate([self._codes(world, place, p)[0].const for p in parts]))
+            self._digits.append(codes)
             if place:
-                digit = key * len(self._digits[-1].codes) + digit
-                self._prefixes.append(_Codes(digit))
-                digit = self._prefixes[-1].find(world, Terms.data(digit)).position.const
+                codes, digit = _Codes.of(key * len(codes.codes) + digit)
+                self._prefixes.append(codes)
             key = digit
         self._rows = np.empty(key.max() + 1, np.int64)
         self._rows[key[::-1]] = np.arange(len(key))[::-1] % self.size
@@ -162,7 +175,9 @@ class Keys:
                 return Found(recode(world, position.const, value.terms), zeros(len(value)))
             table = np.where(missing.const, -1, position.const)
             return Found(recode(world, table, value.terms), lookup(world, missing.const, value.terms))
-        parts = leaves(world, value) if self.width > 1 else [value]
+        parts = leaves(world, value)
+        if self.width == 1 and len(parts) > 1:  # Among members of mixed kinds, a tuple is one symbol.
+            parts = [value]
         if not self.size or len(parts) != self.width:
             return absent(len(value))
         key = missing = zeros(len(value))

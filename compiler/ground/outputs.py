@@ -4,6 +4,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
 from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import Array
 from lsm.compiler.ground import lets
@@ -37,15 +39,19 @@ class Outputs:
 
     def check(self) -> None:
         """Find the outputs' errors before any search, by grounding them in a circuit of their own."""
-        world = self._world.fork()
+        world, unchecked = self._world.fork(), False
         for node in self._steps:
             with world.statement(node.place):
                 if not isinstance(node, syntax.Output):
                     self._declare(world, node, lambda array: array.declare(world))
                     continue
-                with suppress(NeedsData):
+                try:
                     if faults := Frame(world).attempt(node.value)[1]:
                         faults.refuse_certain(world)
+                except NeedsData:
+                    unchecked = True
+        if unchecked:  # What only data can express is tried on one assignment instead.
+            self.values(np.zeros(len(self._world.circuit.sizes), np.int64))
 
     def values(self, assignment: Array) -> dict[str, Any]:
         world, values = self._world.fork(), dict[str, Any]()

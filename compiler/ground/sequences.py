@@ -108,10 +108,15 @@ def capacity(world: World, collection: Collection) -> Array:
 
 
 def candidates(world: World, collection: Collection, rows: Array, step: Array) -> tuple[Value, Terms | None]:
-    """Candidate number `step` of the collection in each of `rows`, and whether it is there."""
+    """Candidate number `step` of the collection in each of `rows`, and whether it is there. Steps run in order."""
     if isinstance(collection, Ranges):
         return range_items(world, collection, rows, step)
     pool, within = collection.pool, Terms.data(step)
+    if (
+        len(collection) == 1 and collection.is_fixed and len(step)
+    ):  # Then a view will do, and costs no memory.
+        start = int(collection.start.const[0] + step[0])
+        return pool.items.take(slice(start, start + len(step))), None
     index = offset(world, collection.start[rows], within)
     present = None if pool.present is None else select_terms(world, pool.present, index)
     if not collection.count.is_data:

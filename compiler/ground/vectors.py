@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from lsm.compiler.circuit import Op, Terms
-from lsm.compiler.columns import Array, lengths, offsets_of, owners, runs, spans
+from lsm.compiler.columns import Array, filled, lengths, offsets_of, owners, runs, spans
 from lsm.compiler.ground.values import complement, rows_of, zeros
 from lsm.compiler.ground.world import World
 
@@ -32,6 +32,20 @@ def steps(offsets: Array) -> Array:
     """The number of each item within its row."""
     within: Array = np.arange(offsets[-1]) - offsets[:-1].repeat(lengths(offsets))
     return within
+
+
+def squeezed(parts: list[Terms]) -> Terms:
+    """The parts joined, for keeping: a coefficient or constant that never changes takes no memory."""
+
+    def column(pieces: list[Array]) -> Array:
+        if all(piece.dtype == pieces[0].dtype and (piece == pieces[0][0]).all() for piece in pieces):
+            return filled(pieces[0][0], sum(map(len, pieces)), pieces[0].dtype)
+        return np.concatenate(pieces)
+
+    if not parts:
+        return zeros(0)
+    nodes = np.concatenate([part.node for part in parts])
+    return Terms(nodes, column([part.coef for part in parts]), column([part.const for part in parts]))
 
 
 def pairwise(aggregate: Aggregate, one: Terms, other: Terms) -> Terms:

@@ -74,7 +74,8 @@ def _cause(statement: list[Word], expected: Collection[str]) -> str:
         keywords = [spelling for spelling in expected if spelling.islower()]
         hint = suggest(text, keywords) if word.kind == "NAME" else ""
         return f"unexpected {found}" + (hint or f"; a statement starts with one of {', '.join(STATEMENTS)}")
-    options = " or ".join(f"'{s}'" for s in (":", "=", ",", ")", "]", "}") if s in expected) or "'in'"
+    marks = [":", "=", ",", ")", "]", "}"] if "==" in expected else ["in", ":", "=", ",", ")", "]"]
+    options = " or ".join(f"'{mark}'" for mark in marks if mark in expected)
     form = None if word.inside else _STATEMENT_FORMS.get(statement[0].text)
     hint = suggest(text, RESERVED) if word.inside and word.kind == "NAME" else ""
     return f"expected {options}, found {found}" + (f"; the form is '{form}'" if form else hint)

@@ -53,6 +53,13 @@ def test_variables_stay_in_plain_sight(source, expected):
     [
         "constraint a[i] <= a[j] for i in 0..3 for j in 0..3 if j % 2 == i % 2 and i != j",
         "minimize sum(a[i] * j for k in 0..2 for i in 0..3 for j in 0..i if i + j == k)",
+        'let N = ["a", "b", "a", 7] minimize sum(a[j] for n in ["a", "z"] for j in 0..3 if N[j] == n)',
+        "minimize sum(e[u, v] * i for i in 0..3 for (u, v) in G.edges if u == i and v == 3 - i // 2)",
+        "minimize sum(a[j] for i in 0..3 if a[i] > 1 for j in 0..3 if (j // 2, 1) == (i, 1))",
+        "minimize sum(e[f] for i in 0..3 for f in G.edges if f == (i, 1))",
+        "minimize sum(a[j] for i in 0..3 for j in 0..3 if j * 0.1 == i / 10)",
+        "minimize sum(a[j] for i in 0..3 for j in 0..3 if j > 0 and 3 // j == i)",
+        "minimize sum(a[u.n] for r in T for u in U if u.at == r)",
         "minimize sum(i * a[i] for i in x..y)",
         "minimize sum(v for v in G.neighbors[x]) + degree(G, e, y)",
         "minimize G.weight[x, y] + e[y, x]",
@@ -82,8 +89,9 @@ def test_variables_stay_in_plain_sight(source, expected):
 def test_agrees_with_the_judge(statements, chunk, monkeypatch):
     monkeypatch.setattr(loops, "CHUNK", chunk)
     monkeypatch.setattr(lets, "CHUNK", chunk)
-    source, rng = VARIABLES + statements, random.Random(0)
-    model, judge = grounded(source), naive.Model(source)
+    source = f"param T: table(id: str) param U: table(at: T, n: int) {VARIABLES} {statements}"
+    data = {"T": [{"id": "a"}, {"id": "b"}], "U": [{"at": "b", "n": 1}, {"at": "b", "n": 2}]}
+    model, judge, rng = grounded(source, **data), naive.Model(source, data), random.Random(0)
     for _ in range(25):
         values = judge.draw(rng)
         ours, theirs = model.assess(model.encode(values)), judge.judge(values)
@@ -178,6 +186,7 @@ def test_views():
         ("var r: list(1..3)", "not supported yet"),
         ("constraint NoOverlap([])", "NoOverlap.* not supported yet"),
         ("var x: {0.5, 1}", "not floats"),
+        ("var x: {{1}, {2}}", "a member of this one is a set"),
         ("var x[1..3]: bool constraint x[i + 1] for i in 1..3", r"index 4 .* takes 1..3 .*where i = 3"),
         ('let c[k in {"red"}] = 1 minimize c["rad"]', "did you mean 'red'"),
         ('var s: {"on", "off"} constraint s in {"of"}', "did you mean 'off'"),

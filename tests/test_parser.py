@@ -69,6 +69,7 @@ def test_types() -> None:
         ("var x: bool\nconstraint x\nminimise x", 3, 1, "did you mean 'minimize'"),
         ("let a = 1 +\nvar x: bool", 1, 11, "unfinished"),
         ("let a = 'b", 1, 9, "never closed"),
+        ("let a = [i for i 1..3]", 1, 18, "expected 'in'"),
         ("let a =", 1, 8, "expected an expression"),
         ("let in = 1", 1, 5, "reserved"),
         ("let a = 1 \u2264 2", 1, 11, "unexpected character"),

@@ -195,15 +195,11 @@ def _field(node: syntax.Field, frame: Frame) -> Value:
 
 
 def _call(node: syntax.Call, frame: Frame) -> Value:
-    if node.name not in ("any", "all"):
-        return BUILT_INS[node.name].function(
-            frame, *[frame.evaluate(argument) for argument in node.arguments]
-        )
-    # A generator is run here, since each of its items guards the later ones.
-    source = node.arguments[0]
+    source = node.arguments[0] if node.name in ("any", "all") else None
     if isinstance(source, syntax.Comprehension) and source.kind == "generator":
+        # It is run here, since each of its items guards the later ones.
         return quantify(frame, *gather(frame, source.item, source.clauses), every=node.name == "all")
-    return BUILT_INS[node.name].function(frame, frame.evaluate(source))
+    return BUILT_INS[node.name].function(frame, *[frame.evaluate(part) for part in node.arguments])
 
 
 def _display(node: syntax.Display, frame: Frame) -> Value:

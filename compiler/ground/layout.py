@@ -65,9 +65,6 @@ class Axis:
             return Terms.constant(int(table[0]) if len(table) else 0, len(parent))
         return lookup(world, table, parent)
 
-    def size(self, world: World, parent: Terms) -> Terms:
-        return self._per_parent(world, self.sizes, parent)
-
     def entry(self, world: World, parent: Terms, rank: Terms) -> Terms:
         """The number of a member among those of all parents."""
         if self.shared:

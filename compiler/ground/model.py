@@ -96,7 +96,7 @@ class Assessment:
     """`proximity` is H, and `objective` has None for one that is undefined."""
 
     def __init__(self, model: Grounded, assignment: Array) -> None:
-        self._model, self._assignment = model, assignment.copy()
+        self._model, self.assignment = model, assignment.copy()
         values = model.circuit.evaluate(assignment)
         self._broken: list[tuple[Family, Array, Array]] = []
         for family in model.constraints:
@@ -113,16 +113,27 @@ class Assessment:
     @cached_property
     def violations(self) -> list[dict[str, Any]]:
         """As in a result's JSON, soft constraints included."""
+        return [violation for violations, _ in self.first_violations(None) for violation in violations]
+
+    def first_violations(self, most: int | None) -> list[tuple[list[dict[str, Any]], int]]:
+        """For each broken statement, up to `most` of its violations, and how many it has."""
         return [
-            {"name": family.name, "index": index, "line": family.line, "h": h, "soft": family.soft}
-            for family, rows, proximities in self._broken
-            for index, h in zip(family.indices(rows, self._read), proximities.tolist(), strict=True)
+            (
+                [
+                    {"name": family.name, "index": index, "line": family.line, "h": h, "soft": family.soft}
+                    for index, h in zip(
+                        family.indices(rows[:most], self._read), hs[:most].tolist(), strict=True
+                    )
+                ],
+                len(rows),
+            )
+            for family, rows, hs in self._broken
         ]
 
     @cached_property
     def outputs(self) -> dict[str, Any]:
         """Ready for JSON, with None for one that is undefined."""
-        return self._model.outputs.values(self._assignment)
+        return self._model.outputs.values(self.assignment)
 
     def _read(self, terms: Terms) -> Array:
-        return terms.const if terms.is_data else self._model.circuit.evaluate(self._assignment).of(terms)
+        return terms.const if terms.is_data else self._model.circuit.evaluate(self.assignment).of(terms)

@@ -17,6 +17,7 @@ from lsm.compiler.ground.values import Value
 from lsm.compiler.ground.variables import VariableArray
 from lsm.compiler.ground.world import NeedsData, Undefined, World
 from lsm.dsl import syntax
+from lsm.dsl.errors import ModelError
 
 
 class Outputs:
@@ -51,12 +52,13 @@ class Outputs:
                 except NeedsData:
                     unchecked = True
         if unchecked:  # What only data can express is tried on one assignment instead.
-            self.values(np.zeros(len(self._world.circuit.sizes), np.int64))
+            self.values(np.zeros(len(self._world.circuit.sizes), np.int64), tolerated=Undefined)
 
-    def values(self, assignment: Array) -> dict[str, Any]:
+    def values(self, assignment: Array, tolerated: type[ModelError] = ModelError) -> dict[str, Any]:
+        """An output that fails is null, so that it cannot cost the solution it belongs to."""
         world, values = self._world.fork(), dict[str, Any]()
         for node in self._steps:
-            with suppress(Undefined), world.statement(node.place):
+            with suppress(tolerated), world.statement(node.place):
                 if isinstance(node, syntax.Output):
                     values[node.name] = None
                     values[node.name] = _json(Frame(world), node.value)

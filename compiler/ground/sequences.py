@@ -108,7 +108,7 @@ def capacity(world: World, collection: Collection) -> Array:
 
 
 def candidates(world: World, collection: Collection, rows: Array, step: Array) -> tuple[Value, Terms | None]:
-    """Candidate number `step` of the collection in each of `rows`, and whether it is there. Steps run in order."""
+    """Candidate number `step` in each of `rows`, and whether it is there. A row's steps are consecutive."""
     if isinstance(collection, Ranges):
         return range_items(world, collection, rows, step)
     pool, within = collection.pool, Terms.data(step)

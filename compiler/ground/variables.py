@@ -13,18 +13,20 @@ from lsm.compiler.columns import Array, lengths, offsets_of, owners
 from lsm.compiler.ground.arrays import Stored
 from lsm.compiler.ground.coercion import numeric_view, sample
 from lsm.compiler.ground.inputs import Ragged
-from lsm.compiler.ground.keys import Found, spellings
+from lsm.compiler.ground.keys import Found, leaves, spellings
 from lsm.compiler.ground.layout import Axis
 from lsm.compiler.ground.nested import key_parts, read_entries
 from lsm.compiler.ground.plain import Entries, Unfit, from_python, show, to_python
 from lsm.compiler.ground.scope import Scope
 from lsm.compiler.ground.sequences import spread
 from lsm.compiler.ground.typed import ranks_in, read_collections, read_scalars
-from lsm.compiler.ground.values import Condition, Lists, Numbers, Pool, Tuples, Value
+from lsm.compiler.ground.values import Condition, Graphs, Lists, Numbers, Pool, Scalars, Tuples, Value
 from lsm.compiler.ground.vectors import offset, select_terms
 from lsm.compiler.ground.world import World
 from lsm.dsl import syntax
 from lsm.dsl.errors import DataError
+
+_BOOLEANS = Axis(np.array([2]), shared=True, low=np.array([0]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +65,7 @@ class VariableArray:
             scope.layout.shape,
         )
         self.domain = _BOOLEANS if node.type.of is None else scope.axis(node.type.of, "a domain")
-        kind = None if self.domain.members is None else sample(self.domain.members)
-        if isinstance(kind, Numbers) and kind.terms.real:
-            raise world.error("a domain holds integers or strings, not floats; scale the quantity instead")
+        _check_domain(world, self.domain)
         self._sizes = self.domain.counts(self.layout.size)
         if self.kind == "permutation":
             world.spend(self._sizes)
@@ -170,7 +170,12 @@ class VariableArray:
         return ranks
 
 
-_BOOLEANS = Axis(np.array([2]), shared=True, low=np.array([0]))
+def _check_domain(world: World, domain: Axis) -> None:
+    for part in [] if domain.members is None else map(sample, leaves(world, domain.members)):
+        if isinstance(part, Numbers) and part.terms.real:
+            raise world.error("a domain holds integers or strings, not floats; scale the quantity instead")
+        if not isinstance(part, Scalars | Condition) or isinstance(part, Graphs):
+            raise world.error(f"a domain holds integers or strings, but a member of this one is {part.noun}")
 
 
 class ArrayView(Mapping[Any, Any]):

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from lsm.backends import anneal, auto, walksat, weighting
+from lsm.backends import anneal, auto, random_walk, walksat, weighting
 from lsm.backends.options import Backend
 
 BACKENDS: dict[str, Backend[Any]] = {
-    module.BACKEND.name: module.BACKEND for module in (auto, anneal, walksat, weighting)
+    module.BACKEND.name: module.BACKEND for module in (auto, anneal, walksat, weighting, random_walk)
 }

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,12 +15,14 @@ from lsm.backends.meeting import Meeting
 from lsm.backends.options import Backend
 from lsm.backends.worker import Worker
 from lsm.compiler.columns import Array
-from lsm.compiler.lower import Problem
+from lsm.compiler.lower import Problem, lower
 from lsm.compiler.native import seconds_linking
+from lsm.compiler.proximity.state import Space
 
 LONGEST_UNLIMITED = 25.0  # seconds
 _TRACE_LENGTH = 1000
 _CHECK_SECONDS_A_NODE = 1.5e-7
+_underived: WeakKeyDictionary[Space, Problem] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -175,6 +178,13 @@ class Run:
         return [[microseconds / 1e6, *self._figures(h, cost)] for microseconds, h, cost in rows.tolist()]
 
 
+def underived(problem: Problem) -> Problem:
+    """The same model over every assignment, as the textbook methods search it."""
+    if problem.space not in _underived:
+        _underived[problem.space] = lower(problem.grounded, derive=False)
+    return _underived[problem.space]
+
+
 def search(
     problem: Problem,
     backend: Backend[Any],
@@ -184,6 +194,9 @@ def search(
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Outcome:
     """Run a backend. An interrupt ends the run, and is reported with the best state so far."""
+    began = time.perf_counter()
+    problem = problem if getattr(settings, "derive", True) else underived(problem)
+    lowering = time.perf_counter() - began
     run = Run(problem, limits, start)
     settled = not problem.has_moves
     run.execute(Worker.begin if settled else lambda worker: backend.run(worker, settings), on_progress)
@@ -199,5 +212,11 @@ def search(
     proved = problem.infeasible or at_floor or (settled and (problem.levels > 1 or leader.best_cost[0] > 0))
     assignment = problem.translation.to_model(leader.best)
     return Outcome(
-        assignment, run.trace(), sum(steps), run.seconds, run.kernel_seconds, proved, run.interrupted
+        assignment,
+        run.trace(),
+        sum(steps),
+        run.seconds,
+        run.kernel_seconds + lowering,
+        proved,
+        run.interrupted,
     )

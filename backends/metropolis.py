@@ -4,10 +4,21 @@ import math
 
 import numpy as np
 
-from lsm.backends.engine import Search, accept, change, discard, is_empty, price, running
+from lsm.backends.engine import (
+    Search,
+    accept,
+    change,
+    discard,
+    is_empty,
+    keep_if_best,
+    note_stray,
+    price,
+    running,
+)
 from lsm.backends.moves.change import other_value
 from lsm.backends.repertoire import SWEEP, Offer, Repertoire, choose, propose
 from lsm.compiler.native import Reals, Struct, call, entry, kernel
+from lsm.compiler.proximity.matches import flip_scores
 from lsm.compiler.proximity.state import random_bits
 
 _QUANTILES = 2048
@@ -25,13 +36,11 @@ class Walk(Struct):
     quantiles: Reals
     cursor: int
     uphill: int  # moves accepted that raised the energy
-    rise: float  # and by how much in all
-    least_rise: float
 
 
 def new_walk(repertoire: Repertoire, burst: int = _BURST) -> Walk:
     quantiles = -np.log((np.arange(_QUANTILES) + 0.5) / _QUANTILES)
-    return Walk(repertoire=repertoire, burst=burst, quantiles=quantiles, least_rise=math.inf)
+    return Walk(repertoire=repertoire, burst=burst, quantiles=quantiles)
 
 
 @kernel
@@ -47,11 +56,8 @@ def exponential(walk: Walk, search: Search) -> float:
 def take(walk: Walk, offer: Offer, search: Search, delta: float) -> None:
     accept(search)
     walk.repertoire.focus_left = 0
-    is_rise = delta > 1e-9 * walk.temperature
     offer.gain += 1.0 if abs(delta) > 1e-9 * walk.temperature else _LEVEL_GAIN
-    walk.uphill += is_rise
-    walk.rise += max(delta, 0.0)
-    walk.least_rise = min(walk.least_rise, delta if is_rise else math.inf)
+    walk.uphill += delta > 1e-9 * walk.temperature
 
 
 @kernel
@@ -78,6 +84,33 @@ def sweep(walk: Walk, offer: Offer, search: Search, steps: int) -> None:
     search.steps, walk.cursor = end, cursor
 
 
+@kernel
+def sweep_spins(walk: Walk, offer: Offer, search: Search, steps: int) -> None:
+    """`sweep` for a quadratic objective of Booleans and nothing else. So many flips are taken that they are inlined."""
+    block, count, slots = walk.repertoire.spins, len(search.space.free), search.space.slots
+    first = walk.cursor
+    last, heat = min(first + steps, count), walk.temperature / search.scale[1]
+    taken = level = uphill = 0
+    for at in range(first, last):
+        variable = search.space.free[at]
+        old = search.value[variable]
+        delta = (search.score[slots + 2 * variable + 1] - search.score[slots + 2 * variable]) * (1 - 2 * old)
+        if delta <= heat * exponential(walk, search):
+            search.value[variable] = search.trial[variable] = 1 - old
+            flip_scores(block, search, variable, 1 - old)
+            note_stray(search, variable)
+            search.cost[1] += delta
+            taken, level, uphill = taken + 1, level + (delta == 0), uphill + (delta > 0)
+            if search.cost[1] < search.best_cost[1]:
+                keep_if_best(search)
+    search.steps, walk.cursor = search.steps + last - first, last % count
+    search.work += 2 * (last - first) + taken * (12 + len(block.slot) // count // 2)
+    offer.gain += taken - (1 - _LEVEL_GAIN) * level
+    walk.uphill += uphill
+    if search.refresh_work and search.work > search.refresh_at:
+        call(search.reset, search)
+
+
 @entry
 def metropolis(walk: Walk, search: Search, steps: int) -> None:
     """Try so many moves at the walk's temperature."""
@@ -86,7 +119,11 @@ def metropolis(walk: Walk, search: Search, steps: int) -> None:
         offer, began = choose(walk.repertoire, search), search.work
         walk.repertoire.focus_left = 0
         if offer.propose == SWEEP:
-            sweep(walk, offer, search, min(_SWEEP_BURST, min(end, search.limit) - search.steps))
+            stretch = min(_SWEEP_BURST, min(end, search.limit) - search.steps)
+            if walk.repertoire.only_spins and not search.observe:
+                sweep_spins(walk, offer, search, stretch)
+            else:
+                sweep(walk, offer, search, stretch)
         for _ in range(0 if offer.propose == SWEEP else min(walk.burst, end - search.steps)):
             if not running(search):
                 break

@@ -13,6 +13,7 @@ from lsm.backends.worker import Worker
 from lsm.compiler.columns import join, offsets_of
 from lsm.compiler.native import Indices, Records, Struct, call, kernel
 from lsm.compiler.proximity.block import OBJECTIVE
+from lsm.compiler.proximity.matches import Matches
 from lsm.compiler.proximity.state import below, uniform
 
 SWEEP = 0  # in place of an entry: the caller goes through the free variables itself, pricing by the scores
@@ -36,6 +37,8 @@ class Repertoire(Struct):
     offers: Records[Offer]
     anchors: Indices
     focus_left: int
+    only_spins: int  # whether the whole problem is this one block of Booleans
+    spins: Matches
 
 
 def repertoire(
@@ -62,6 +65,9 @@ def repertoire(
     )
     offers = Records(Offer, len(rows), **columns, odds=np.arange(1, len(rows) + 1) / len(rows))
     result = Repertoire(offers=offers, anchors=join([kind.anchors for kind in kinds]))
+    problem, block = worker.problem, worker.blocks[0] if len(worker.blocks) == 1 else None
+    if sweep and isinstance(block, Matches) and block.level and (problem.sizes == 2).all():
+        result.only_spins, result.spins = not len(problem.groups.members), block
     worker.retained.append(kinds)
     return result
 

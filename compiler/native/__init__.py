@@ -6,7 +6,7 @@ the model; later runs load its object code from the cache and do not import Numb
 """
 
 from lsm.compiler.native.entries import Entry, entry, kernel, seconds_linking
-from lsm.compiler.native.primitives import call, high_product, prefetch
+from lsm.compiler.native.primitives import call, high_product, lowest_bit, prefetch
 from lsm.compiler.native.structs import (
     Bytes,
     Indices,
@@ -33,6 +33,7 @@ __all__ = [
     "entry",
     "high_product",
     "kernel",
+    "lowest_bit",
     "prefetch",
     "private",
     "seconds_linking",

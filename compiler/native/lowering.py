@@ -197,6 +197,16 @@ def _high_product(context: Any, builder: Any, sig: Any, arguments: Any) -> Any:
     return builder.trunc(builder.lshr(product, wide(64)), WORD)
 
 
+@type_callable(primitives.lowest_bit)
+def _type_lowest_bit(context: Any) -> Any:
+    return lambda word: signature(types.int64, types.int64)
+
+
+@lower_builtin(primitives.lowest_bit, types.int64)
+def _lowest_bit(context: Any, builder: Any, sig: Any, arguments: Any) -> Any:
+    return builder.cttz(arguments[0], cgutils.false_bit)
+
+
 @type_callable(primitives.prefetch)
 def _type_prefetch(context: Any) -> Any:
     return lambda vector, index: signature(types.void, vector, types.int64)

@@ -14,6 +14,11 @@ def high_product(left: int, right: int) -> int:
     raise RuntimeError("only kernels can call this")
 
 
+def lowest_bit(word: int) -> int:
+    """The place of the lowest bit that is set, or 64."""
+    raise RuntimeError("only kernels can call this")
+
+
 def prefetch(vector: Array, index: int) -> None:
     """Start fetching an item into the cache."""
     raise RuntimeError("only kernels can call this")

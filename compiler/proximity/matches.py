@@ -6,7 +6,7 @@ Any table of two Booleans is one of these plus a cost for each variable.
 import numpy as np
 
 from lsm.compiler.columns import Array, join
-from lsm.compiler.native import Reals, entry
+from lsm.compiler.native import Reals, entry, kernel
 from lsm.compiler.proximity import unary
 from lsm.compiler.proximity.block import Kind, Plan, weight_of
 from lsm.compiler.proximity.neighbours import Neighbours, links, links_within_move, suggest
@@ -53,6 +53,14 @@ def price(block: Matches, state: State) -> None:
     state.work += 10
 
 
+@kernel
+def flip_scores(block: Matches, state: State, variable: int, new: int) -> None:
+    """Among Booleans only the difference of two scores matters, so one of them takes the whole change."""
+    base, twice = block.level * state.space.slots + 1, 4.0 * new - 2.0
+    for at in range(block.start[variable], block.start[variable + 1]):
+        state.score[base + block.slot[at]] += twice * block.coef[at]
+
+
 @entry
 def commit(block: Matches, state: State) -> None:
     base = block.level * state.space.slots
@@ -71,10 +79,8 @@ def commit(block: Matches, state: State) -> None:
                     set_violation(
                         state, block.first + block.edge[at], block.coef[at] * (state.trial[other] == new)
                     )
-        elif block.boolean:  # only the difference of a Boolean's two scores matters
-            twice = 2.0 * (new - old)
-            for at in range(start, stop):
-                state.score[base + 1 + block.slot[at]] += twice * block.coef[at]
+        elif block.boolean:
+            flip_scores(block, state, variable, new)
         else:
             for at in range(start, stop):
                 state.score[base + old + block.slot[at]] -= block.coef[at]
@@ -123,4 +129,13 @@ def plan(analysis: Analysis, parts: list[PairAtoms], level: int) -> Plan:
     boolean = bool((analysis.circuit.sizes[watched] == 2).all())
     block = Matches(**links(analysis, first, second, coef)[0], price=coef, boolean=boolean)
     kind = KIND if len(coef) else unary.KIND  # the pairs may have cancelled out
-    return Plan(kind, block if len(coef) else None, atoms, watched, coef, constant, join(slots), join(slot_costs, np.float64))
+    return Plan(
+        kind,
+        block if len(coef) else None,
+        atoms,
+        watched,
+        coef,
+        constant,
+        join(slots),
+        join(slot_costs, np.float64),
+    )

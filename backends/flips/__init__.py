@@ -1,0 +1,45 @@
+"""WalkSAT's own loops, for models that are nothing but clauses over Booleans.
+
+Which clauses a flip makes or breaks cannot be predicted, so the loops have almost no branches.
+"""
+
+import numpy as np
+
+from lsm.backends.flips import cached, scanned
+from lsm.backends.flips.common import MOST_BREAKS, Flips
+from lsm.backends.worker import Worker
+from lsm.compiler.columns import lengths
+from lsm.compiler.lower import Problem
+from lsm.compiler.proximity.clauses import Clauses
+
+# probSAT's tuned odds of a flip that breaks b clauses, by clause length (Balint and Schöning, 2012).
+_BASES = {4: 2.85, 5: 3.7, 6: 5.1, 7: 5.4}
+
+
+def applies(problem: Problem) -> bool:
+    block = problem.plans[0].block if len(problem.plans) == 1 else None
+    if not isinstance(block, Clauses) or problem.levels > 1 or problem.infeasible:
+        return False
+    fits = int(lengths(block.start).max()).bit_length() + len(problem.sizes).bit_length() <= 32
+    return (
+        fits
+        and not len(problem.groups.members)
+        and bool((problem.sizes == 2).all() and (block.price == 1).all())
+    )
+
+
+def run(worker: Worker, noise: float, probsat: bool) -> None:
+    """Flip by probSAT's odds, or else by the fewest breaks with some noise, from the search's values."""
+    clauses, variables = worker.problem.plans[0].block, len(worker.problem.sizes)
+    assert isinstance(clauses, Clauses)
+    count = len(clauses.price)
+    breaks, length = np.arange(MOST_BREAKS + 1.0), round(len(clauses.literal) / count)
+    flips = Flips(
+        start=clauses.start,
+        literal=clauses.literal,
+        odds=(0.9 + breaks) ** -2.06 if length <= 3 else _BASES[min(length, 7)] ** -breaks,
+        noise=-1 if probsat else noise,
+        **dict.fromkeys(("false", "listed_at"), count + scanned.WIDTH),
+        **dict.fromkeys(("value", "log"), variables + 1),
+    )
+    (scanned if probsat and scanned.suits(clauses) else cached).run(worker, clauses, flips)

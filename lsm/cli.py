@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
@@ -12,11 +12,19 @@ import click
 
 from lsm import console, models, saving
 from lsm.dsl.errors import DataError, Error, suggest
-from lsm.settings import DEFAULT_BACKEND, DEFAULT_MAX_TERMS, choose_backend
+from lsm.settings import (
+    DEFAULT_BACKEND,
+    DEFAULT_MAX_TERMS,
+    DEFAULT_SEEDS,
+    DEFAULT_TRIAL_SECONDS,
+    by_name,
+    choose_backend,
+)
 from lsm.signals import Signals
 
 if TYPE_CHECKING:
     from lsm.backends.run import Progress
+    from lsm.comparison import Trial
     from lsm.model import Model
     from lsm.result import Result
 
@@ -60,7 +68,7 @@ class _ListsBackends(click.Command):
 
 
 def _takes_model(command: Callable[..., None]) -> Callable[..., None]:
-    """The arguments and options that `solve` and `check` share."""
+    """The arguments and options that all commands on a model share."""
     for decorate in (
         click.option(
             "--max-terms",
@@ -100,6 +108,9 @@ def cli() -> None:
 @click.option("--seed", type=_number, metavar="N", default=0, show_default=True, help="The random seed.")
 @click.option("--threads", type=_number, metavar="N", help="Search on N threads.  [default: all cores]")
 @click.option("--start", metavar="SOLUTION", help="Start from a saved result, or just its values.")
+@click.option(
+    "--solutions", type=_number, metavar="N", help="Find up to N distinct solutions, the best first."
+)
 @click.option("-o", "--output", metavar="FILE", help="Save the result as JSON.")
 @_takes_model
 @click.pass_obj
@@ -127,8 +138,8 @@ def solve(
         output, as_json = None, True
     if output is not None:
         saving.check_writable(output)
-        _protect_inputs(output, model, data)
-    given = _by_name(options, "--set takes OPTION=VALUE")
+        _protect_inputs("-o", output, model, data)
+    given = by_name(options, "--set takes OPTION=VALUE")
     choose_backend(backend).configure(given)  # A typing slip should not have to wait for a long compile.
     compiled = _build(model, data, max_terms)
 
@@ -150,6 +161,69 @@ def solve(
 def check(model: str, data: tuple[str, ...], *, max_terms: float, solution: str, as_json: bool) -> None:
     """Check an assignment against MODEL, and list what it violates."""
     _finish(_build(model, data, max_terms).check(solution), as_json)
+
+
+@cli.command()
+@click.option(
+    "--backend",
+    "backends",
+    metavar="NAME[:OPTION=VALUE,...]",
+    multiple=True,
+    help="A backend to run; repeat for each.  [default: all]",
+)
+@click.option(
+    "--seeds", type=_number, metavar="N", default=DEFAULT_SEEDS, show_default=True, help="Runs of each."
+)
+@click.option(
+    "--time",
+    type=_number,
+    metavar="SECONDS",
+    help=f"The length of a run.  [default: {DEFAULT_TRIAL_SECONDS}, unless --steps is given]",
+)
+@click.option("--steps", type=_number, metavar="N", help="End a run after trying N moves on each thread.")
+@click.option("--target", type=_number, metavar="VALUE", help="The first objective that counts as success.")
+@click.option("--threads", type=_number, metavar="N", default=1, show_default=True, help="Threads in a run.")
+@click.option("--plot", metavar="FILE", help="Draw the comparison to a PNG, SVG or PDF file.")
+@_takes_model
+@click.pass_obj
+def compare(
+    signals: Signals,
+    /,
+    model: str,
+    data: tuple[str, ...],
+    *,
+    max_terms: float,
+    backends: tuple[str, ...],
+    plot: str | None,
+    as_json: bool,
+    **run: Any,
+) -> None:
+    """Run several backends on MODEL, each with several seeds.
+
+    Shows how often each succeeds, how good its results are and how long it takes. 'lsm solve --help' lists
+    the backends and their options. Ctrl-C keeps the runs that have finished.
+    """
+    from lsm.comparison import methods
+    from lsm.plotting import check_plot
+
+    if plot is not None:
+        check_plot(plot)
+        _protect_inputs("--plot", plot, model, data)
+    if backends:
+        methods(backends)
+    compiled = _build(model, data, max_terms)
+
+    def on_run(label: str, trial: Trial) -> None:
+        signals.search_is_running()
+        if _is_watched():
+            console.note(f"{label}, seed {trial.seed}: {'success' if trial.success else 'no success'}")
+
+    comparison = compiled.compare(backends or None, on_run=on_run, **run)
+    signals.search_is_over()
+    console.write(comparison.to_json() if as_json else f"{comparison}\n")
+    if plot is not None and comparison.rows:
+        comparison.plot(plot)
+    sys.exit(_SOLVED if any(row.success_rate for row in comparison.rows) else _UNSOLVED)
 
 
 @cli.command("models")
@@ -174,7 +248,7 @@ def _build(model: str, data: Sequence[str], max_terms: float) -> Model:
     for word in files:
         if not (os.path.lexists(word) or os.path.splitext(word)[1] or os.path.dirname(word)):
             raise DataError(f"{word!r} is not a file; give a value as NAME=VALUE, with no spaces")
-    named = _by_name(filter(_is_named, data), "data is given as NAME=VALUE")
+    named = by_name(filter(_is_named, data), "data is given as NAME=VALUE")
     return build(locate(model), files, {name: Argument(text) for name, text in named.items()}, max_terms)
 
 
@@ -183,29 +257,21 @@ def _is_named(word: str) -> bool:
     return bool(equals) and name.isidentifier()
 
 
-def _by_name(words: Iterable[str], usage: str) -> dict[str, Any]:
-    values = {}
-    for word in words:
-        name, equals, value = word.partition("=")
-        if not equals:
-            raise DataError(f"{usage}, not {word!r}")
-        if name in values:
-            raise DataError(f"{name!r} is given twice")
-        values[name] = value
-    return values
-
-
-def _protect_inputs(output: str, model: str, data: Sequence[str]) -> None:
+def _protect_inputs(option: str, output: str, model: str, data: Sequence[str]) -> None:
     inputs = [word.partition("=")[2] if _is_named(word) else word for word in data]
     if model not in models.names():
         inputs.append(model)
     for path in map(os.path.expanduser, inputs):
         if os.path.isfile(output) and os.path.isfile(path) and os.path.samefile(output, path):
-            raise DataError(f"-o would overwrite the input {path!r}")
+            raise DataError(f"{option} would overwrite the input {path!r}")
+
+
+def _is_watched() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()
 
 
 def _progress_display() -> AbstractContextManager[Callable[[Progress], None] | None]:
-    if sys.stderr is None or not sys.stderr.isatty():
+    if not _is_watched():
         return nullcontext()
     from lsm.progress import progress_line
 

@@ -1,7 +1,8 @@
 """Values as text for people: short, aligned, and free of terminal control codes."""
 
+import json
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -54,6 +55,18 @@ def describe(name: str, value: object, *, over_edges: bool = False) -> list[str]
         return _wrap(f"{opening}: ", map(label, chosen), len(chosen)) if chosen else [opening]
     words = (f"{label(key)}: {show(item)}" for key, item in entries)
     return _wrap(f"{name} = {{", words, len(entries), closing="}")
+
+
+def table(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Aligned lines: the first column to the left, and the others to the right."""
+    columns = [_pad(list(cells), right=number > 0) for number, cells in enumerate(zip(*rows, strict=True))]
+    return ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
+
+
+def json_lines(fields: Mapping[str, object]) -> str:
+    """A JSON object with one line for each field."""
+    lines = (f'"{name}": {json.dumps(value, allow_nan=False)}' for name, value in fields.items())
+    return "{" + ",\n ".join(lines) + "}\n"
 
 
 def _cut(text: str) -> str:

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
+from lsm.comparison import Comparison, Entrant, Method, Trial, compare, methods
 from lsm.compiler.columns import Array
-from lsm.compiler.ground import Grounded
+from lsm.compiler.ground.model import Assessment, Grounded
 from lsm.dsl.errors import DataError
 from lsm.readers import json_data
 from lsm.readers.source import FilePath, Source
-from lsm.result import Result
+from lsm.result import Result, Status
 from lsm.settings import (
     DEFAULT_BACKEND,
+    DEFAULT_SEEDS,
+    DEFAULT_TRIAL_SECONDS,
     MAX_THREADS,
     available_cores,
     choose_backend,
@@ -36,17 +38,11 @@ class Model:
     def __init__(self, grounded: Grounded, compile_seconds: float) -> None:
         self._grounded = grounded
         self._compile_seconds = compile_seconds
-        self._problem: Problem | None = None
+        self._problems: dict[bool, Problem] = {}
 
     def prepare(self) -> Problem | None:
         """Do the part of compiling that only a search needs. With an empty domain there is none."""
-        if self._problem is None and not self._grounded.empty_domain:
-            started = perf_counter()
-            from lsm.compiler.lower import lower  # A mere check does not wait for Numba to load.
-
-            self._problem = lower(self._grounded)
-            self._compile_seconds += perf_counter() - started
-        return self._problem
+        return None if self._grounded.empty_domain else self._lowered(derive=True)
 
     def solve(
         self,
@@ -59,6 +55,7 @@ class Model:
         seed: int = 0,
         threads: int | None = None,
         start: Assignment | None = None,
+        solutions: int | None = None,
         on_progress: Callable[[Progress], None] | None = None,
         **options: object,
     ) -> Result:
@@ -67,8 +64,10 @@ class Model:
         The search ends after `time` seconds, after `steps` moves on each thread, or when the first
         objective reaches `target`; with no limit it stops by itself. Ctrl-C ends it too, and the
         result then has the best so far, with `interrupted` set. `start` is as for `check`.
+        `solutions` asks for up to that many distinct ones, the best first, in `Result.solutions`.
         `on_progress` is called about ten times a second.
         """
+        from lsm.backends.pool import collect
         from lsm.backends.run import Limits, search
 
         method = choose_backend(backend)
@@ -85,38 +84,92 @@ class Model:
         if target is not None and not self._grounded.objectives:
             raise DataError("a target was given, but the model has no objective")
         first = None if start is None else self._encode(start)
+        wanted = None if solutions is None else whole_number("solutions", solutions, 1)
 
         problem = self.prepare()
         stats = self._stats() | {"backend": backend, "seed": limits.seed, "threads": limits.threads}
         if problem is None:
-            return Result(self._grounded, None, stats, statuses=("feasible", "infeasible"))
-        return self._conclude(search(problem, method, settings, limits, first, on_progress), stats)
+            none: list[Result] | None = None if wanted is None else []
+            return Result(self._grounded, None, stats, statuses=("feasible", "infeasible"), solutions=none)
+        if wanted is None:
+            return self._conclude(search(problem, method, settings, limits, first, on_progress), None, stats)
+        whole = self._lowered(derive=False)
+        outcome, found = collect(problem, whole, wanted, method, settings, limits, first, on_progress)
+        return self._conclude(outcome, found, stats)
 
     def check(self, assignment: Assignment, /) -> Result:
         """Judge an assignment: values by variable name, a result, or a JSON file that holds either."""
-        return Result(
-            self._grounded, self._encode(assignment), self._stats(), statuses=("feasible", "violated")
-        )
+        verdict = self._grounded.assess(self._encode(assignment))
+        return Result(self._grounded, verdict, self._stats(), statuses=("feasible", "violated"))
 
-    def _conclude(self, outcome: Outcome, stats: dict[str, Any]) -> Result:
+    def compare(
+        self,
+        backends: Iterable[Entrant] | None = None,
+        /,
+        *,
+        seeds: int = DEFAULT_SEEDS,
+        time: float | None = None,
+        steps: int | None = None,
+        target: float | None = None,
+        threads: int = 1,
+        on_run: Callable[[str, Trial], None] | None = None,
+    ) -> Comparison:
+        """Solve with each backend, or all of them, and each seed from 0 to `seeds - 1`.
+
+        A backend is `"anneal"`, `"walksat:noise=0.3"` or `("walksat", {"noise": 0.3})`. The limits are
+        those of one run, as for `solve`; with neither `time` nor `steps`, a run gets 0.2 seconds.
+        Ctrl-C keeps the runs that have finished. `on_run` is called after each.
+        """
+        from lsm.backends import BACKENDS
+
+        chosen, objectives = methods(BACKENDS if backends is None else backends), self._grounded.objectives
+        if self._grounded.empty_domain:
+            raise DataError(f"there is nothing to search, since {self._grounded.empty_domain}")
+        time = DEFAULT_TRIAL_SECONDS if time is None and steps is None else time
+
+        def run(method: Method, seed: int) -> Result:
+            limits: dict[str, Any] = {"time": time, "steps": steps, "target": target, "threads": threads}
+            return self.solve(backend=method.backend, seed=seed, **limits, **method.options)
+
+        maximize = objectives[0].maximize if objectives else None
+        return compare(run, chosen, whole_number("seeds", seeds, 1), maximize, target, on_run)
+
+    def _lowered(self, derive: bool) -> Problem:
+        if derive not in self._problems:
+            started = perf_counter()
+            from lsm.compiler.lower import lower  # A mere check does not wait for Numba to load.
+
+            self._problems[derive] = lower(self._grounded, derive)
+            self._compile_seconds += perf_counter() - started
+        return self._problems[derive]
+
+    def _conclude(self, outcome: Outcome, found: list[Assessment] | None, stats: dict[str, Any]) -> Result:
         stats["steps"] = int(outcome.steps)
         stats["compile_seconds"] = round(self._compile_seconds + outcome.kernel_seconds, 6)
         stats["search_seconds"] = round(outcome.seconds, 6)
-        judge = partial(
-            Result,
-            self._grounded,
-            outcome.assignment,
-            stats,
-            statuses=(
-                "optimal" if outcome.proved and self._grounded.objectives else "feasible",
-                "infeasible" if outcome.proved else "unknown",
-            ),
-            trace=outcome.trace,
+        model = self._grounded
+        statuses: tuple[Status, Status] = (
+            "optimal" if outcome.proved and model.objectives else "feasible",
+            "infeasible" if outcome.proved else "unknown",
         )
+
+        def judge(interrupted: bool) -> Result:
+            return Result(
+                model,
+                model.assess(outcome.assignment),
+                stats,
+                statuses=statuses,
+                trace=outcome.trace,
+                interrupted=interrupted,
+                solutions=None
+                if found is None
+                else [Result(model, verdict, stats, statuses=("feasible", "violated")) for verdict in found],
+            )
+
         try:
-            return judge(interrupted=outcome.interrupted)
+            return judge(outcome.interrupted)
         except KeyboardInterrupt:  # One that just missed the search must not cost its result.
-            return judge(interrupted=True)
+            return judge(True)
 
     def _stats(self) -> dict[str, Any]:
         """The figures before any search."""

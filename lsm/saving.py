@@ -22,18 +22,19 @@ def check_writable(path: str | os.PathLike[str]) -> None:
                 pass
 
 
-def write_whole(path: str | os.PathLike[str], text: str) -> None:
+def write_whole(path: str | os.PathLike[str], content: str | bytes) -> None:
+    data = content.encode() if isinstance(content, str) else content
     with _reporting(path):
         if _is_stream(path):
-            with open(path, "a", encoding="utf-8") as stream:
-                stream.write(text)
+            with open(path, "ab") as stream:
+                stream.write(data)
             return
         target = Path(os.path.realpath(path))  # A link stays a link.
         with _draft_beside(target) as draft:
             if target.exists():
                 shutil.copymode(target, draft)
-            with draft.open("w", encoding="utf-8") as file:
-                file.write(text)
+            with draft.open("wb") as file:
+                file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(target)

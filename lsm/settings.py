@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 import os
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from lsm.dsl.errors import DataError, suggest
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from lsm.backends.options import Backend
 
 DEFAULT_BACKEND = "auto"
+DEFAULT_SEEDS = 5
+DEFAULT_TRIAL_SECONDS = 0.2
 DEFAULT_MAX_TERMS = 10**8
 MAX_THREADS = 1024
 _MAX_INTEGER = 2**63 - 1
@@ -25,6 +28,19 @@ def choose_backend(name: object) -> Backend[Any]:
         hint = suggest(str(name), BACKENDS) or f"; choose from {', '.join(BACKENDS)}"
         raise DataError(f"there is no backend {name!r}{hint}")
     return BACKENDS[name]
+
+
+def by_name(words: Iterable[str], usage: str) -> dict[str, Any]:
+    """Values from words of the form NAME=VALUE."""
+    values = {}
+    for word in words:
+        name, equals, value = word.partition("=")
+        if not equals:
+            raise DataError(f"{usage}, not {word!r}")
+        if name in values:
+            raise DataError(f"{name!r} is given twice")
+        values[name] = value
+    return values
 
 
 def available_cores() -> int:

@@ -56,6 +56,9 @@ class Family:
         """Turns an objective into a cost."""
         return -1 if self.goal == "maximize" else 1
 
+    def model_for(self, data: Data) -> str | Path:
+        return self.model(data) if callable(self.model) else self.model
+
     def floor(self, instance: str) -> Floor | None:
         return self.floors.get(instance, self.floors.get("*"))
 

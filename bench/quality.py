@@ -37,6 +37,6 @@ def contest(family: Family, data: Data, plan: Plan) -> Iterator[Run]:
                     family, data, model, share * plan.limit, seed, threads=plan.threads, **plan.options
                 )
     for peer in family.peers:
-        if plan.includes(peer.name) and is_installed(peer.needs):
+        if plan.includes(peer.name) and is_installed(peer.needs) and peer.suits(data):
             for seed in range(plan.seeds):
                 yield run_peer(family, data, peer, plan.limit, seed, plan.threads)

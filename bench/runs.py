@@ -1,18 +1,18 @@
 """One timed run of lsm or of a peer, with its answers checked."""
 
-from __future__ import annotations
-
+import math
 import os
 from collections.abc import Mapping
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
 import lsm
 from bench.family import Answer, Data, Family, Rejected
-from bench.peers.peer import Attempt, Peer
+from bench.peers.peer import Attempt, Peer, attempted
 
 OURS = "lsm"
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -39,14 +39,18 @@ class Run:
 
 
 def compiled(family: Family, data: Data, model: Path | None = None) -> lsm.Model:
-    return lsm.load(model or (family.model(data) if callable(family.model) else family.model), data)
+    return lsm.load(model or family.model_for(data), data)
+
+
+def answer_in(family: Family, result: lsm.Result) -> Answer:
+    return _in_order({**result.values, **result.outputs}[family.answer])
 
 
 def run_ours(family: Family, data: Data, model: lsm.Model, limit: float, seed: int, **options: Any) -> Run:
     result = model.solve(time=limit, seed=seed, **options)
     trace = []
     if result.status in ("feasible", "optimal"):
-        value = family.check(data, _in_order({**result.values, **result.outputs}[family.answer]))
+        value = family.check(data, answer_in(family, result))
         trace = [(seconds, objective or 0) for seconds, h, objective in result.trace if h == 0]
         claims = {*result.objective[:1], trace[-1][1]}
         if claims != {value}:
@@ -60,10 +64,12 @@ def run_peer(family: Family, data: Data, peer: Peer, limit: float, seed: int, co
     attempts = [Attempt(limit, 1 + seed * copies + copy, cores // copies) for copy in range(copies)]
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or the copies fight over the cores
     with ProcessPoolExecutor(copies, get_context("spawn")) as pool:
-        offers = [offer for found in pool.map(peer.offers, [data] * copies, attempts) for offer in found]
+        attempts = list(pool.map(partial(attempted, peer.solve, data), attempts))
+    found = [(seconds, family.check(data, answer)) for each in attempts for seconds, answer in each.offers]
+    best = min((family.sign * value for _, value in found), default=math.inf)
+    found += [claim for each in attempts for claim in each.claims if family.sign * claim[1] >= best]
     trace: list[tuple[float, float]] = []
-    for seconds, answer in sorted(offers, key=lambda offer: offer[0]):
-        value = family.check(data, answer)
+    for seconds, value in sorted(found):
         if not trace or family.sign * value < family.sign * trace[-1][1]:
             trace.append((seconds, value))
     return Run(peer.name, seed, limit, trace)

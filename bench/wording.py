@@ -13,6 +13,10 @@ def gap(family: Family, value: float, best: float) -> str:
     return f"{excess / abs(best):.3%}" if best else f"{excess:+g}"
 
 
+def value_and_gap(family: Family, value: float, best: float | None) -> str:
+    return f"{value:.0f}" if best is None else f"{value:.0f} ({gap(family, value, best)})"
+
+
 def run_line(family: Family, instance: Instance, run: Run) -> str:
     if run.value is None:
         outcome = f"{'none':>11} {'' if run.proximity is None else f'H={run.proximity:g}':>9} {'':>11}"

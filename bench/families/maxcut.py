@@ -43,7 +43,7 @@ def dwave_cut(spins: Any, **parameters: object) -> tuple[Answer, float]:
 
     samples = SimulatedAnnealingSampler().sample(spins, num_reads=1, **parameters)
     best = samples.first.sample
-    return [bool(best[node] > 0) for node in spins.variables], samples.info["timing"]["sampling_ns"] / 1e9
+    return [bool(best[node] > 0) for node in sorted(best)], samples.info["timing"]["sampling_ns"] / 1e9
 
 
 def with_dwave(data: Data, attempt: Attempt) -> None:

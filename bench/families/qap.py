@@ -43,22 +43,24 @@ def with_scipy(data: Data, attempt: Attempt) -> None:
 
 
 def for_cpsat(model: cpsat.Model, data: Data) -> cpsat.Reader:
+    """A cubic formulation, hinted with the identity. A table for each pair of parts is far too large."""
     flow, dist = data["flow"], data["dist"]
-    size, farthest = len(flow), int(dist.max())
-    slot = [model.new_int_var(0, size - 1, "") for _ in flow]
-    model.add_all_different(slot)
-    for part, variable in enumerate(slot):
-        model.add_hint(variable, part)
-    symmetric = (dist == dist.T).all()
-    weights = np.triu(flow + np.tril(flow, -1).T) if symmetric else flow
-    pairs, table = np.argwhere(weights).tolist(), dist.ravel().tolist()
-    apart = [model.new_int_var(0, farthest, "") for _ in pairs]
-    for (p, q), distance in zip(pairs, apart, strict=True):
-        cell = model.new_int_var(0, size * size - 1, "")
-        model.add(cell == size * slot[p] + slot[q])
-        model.add_element(cell, table, distance)
-    model.minimize(cpsat.dot(weights[weights != 0], apart))
-    return cpsat.reader(slot)
+    placed = cpsat.choices(model, *flow.shape)
+    for parts in placed.T:
+        model.add_exactly_one(*parts)
+    away = np.empty(flow.shape, object)  # how far a part is from a slot
+    for part, slot in np.ndindex(flow.shape):
+        away[part, slot] = model.new_int_var(0, int(dist.max()), "")
+        model.add(away[part, slot] == cpsat.dot(dist[slot], placed[part]))
+        model.add_hint(away[part, slot], int(dist[slot, part]))
+        model.add_hint(placed[part, slot], part == slot)
+    costs = [model.new_int_var(0, int(flows.sum() * dist.max()), "") for flows in flow]
+    for part, cost in enumerate(costs):
+        model.add_hint(cost, int(flow[part] @ dist[part]))
+        for slot, there in enumerate(placed[part]):
+            model.add(cost == cpsat.dot(flow[part], away[:, slot])).only_enforce_if(there)
+    model.minimize(sum(costs))
+    return cpsat.reader(placed, lambda chosen: chosen.argmax(axis=1))
 
 
 FAMILY = Family(

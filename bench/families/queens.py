@@ -1,5 +1,7 @@
 """Queens that do not attack each other."""
 
+from dataclasses import replace
+
 from bench.family import Answer, Data, Family, Floor, require, require_values
 from bench.peers import cpsat
 
@@ -13,10 +15,15 @@ def check(data: Data, row: Answer) -> int:
 
 
 def for_cpsat(model: cpsat.Model, data: Data) -> cpsat.Reader:
-    row = [model.new_int_var(1, data["n"], "") for _ in range(data["n"])]
-    for slope in (-1, 0, 1):
-        model.add_all_different(place + slope * column for column, place in enumerate(row))
-    return cpsat.reader(row)
+    """A Boolean for each square, which CP-SAT solves much faster than three AllDifferent."""
+    size = data["n"]
+    board = cpsat.choices(model, size, size)
+    for row in board.T:
+        model.add_exactly_one(*row)
+    for offset in range(1 - size, size):
+        model.add_at_most_one(*board.diagonal(offset))
+        model.add_at_most_one(*board[::-1].diagonal(offset))
+    return cpsat.reader(board, lambda chosen: chosen.argmax(axis=1) + 1)
 
 
 FAMILY = Family(
@@ -29,5 +36,5 @@ FAMILY = Family(
     generate=lambda _, size: {"n": size},
     sizes=(200, 1000, 1_000_000),
     floors={"*": Floor()},
-    peers=(cpsat.peer(for_cpsat),),
+    peers=(replace(cpsat.peer(for_cpsat), suits=lambda data: data["n"] <= 1000),),
 )

@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from bench.family import Answer, Data, Family, Floor, require
 from bench.formats import tsplib
-from bench.peers import cpsat
-from bench.peers.peer import Attempt, Peer
+from bench.peers import cpsat, lkh
 
 NEIGHBOURS = 10
 
@@ -32,19 +31,6 @@ def distance(data: Data, a: Any, b: Any) -> NDArray[np.int64]:
 def check(data: Data, tour: Answer) -> int:
     require(sorted(tour) == cities(data).tolist(), "each city is visited once")
     return int(distance(data, tour, np.roll(tour, -1)).sum())
-
-
-def with_lkh(data: Data, attempt: Attempt) -> None:
-    """LKH tells only its final tour. Its default preprocessing would take all the time on many points."""
-    from elkai import _elkai
-
-    parameters = {"PROBLEM_FILE": ":stdin:", "SEED": attempt.seed, "TOTAL_TIME_LIMIT": attempt.limit}
-    if "x" in data:
-        parameters |= {"CANDIDATE_SET_TYPE": "DELAUNAY", "INITIAL_PERIOD": 100}
-    problem = tsplib.text(data)
-    attempt.start()
-    tour = _elkai.solve_problem("".join(f"{name} = {value}\n" for name, value in parameters.items()), problem)
-    attempt.offer([city - 1 for city in tour])
 
 
 def nearest_neighbour_tour(data: Data) -> list[int]:
@@ -92,5 +78,5 @@ FAMILY = Family(
     generate=generate,
     sizes=(1000,),
     floors={"pr1002": Floor(percent=0.1), "fnl4461": Floor(percent=0.3), "usa13509": Floor(percent=1)},
-    peers=(Peer("LKH", "elkai", with_lkh), cpsat.peer(for_cpsat)),
+    peers=(lkh.PEER, cpsat.peer(for_cpsat)),
 )

@@ -21,6 +21,8 @@ class Attempt:
     seed: int
     threads: int
     offers: list[tuple[float, Answer]] = field(default_factory=list)
+    claims: list[tuple[float, int]] = field(default_factory=list)
+    """Seconds and objectives from the log of a peer that hands over only its last solution."""
     began: float = 0
 
     def start(self) -> None:
@@ -45,10 +47,13 @@ class Peer:
     """A module or a program."""
     solve: Callable[[Data, Attempt], None]
     parallel: bool = False
+    suits: Callable[[Data], bool] = lambda _: True
+    """False where the peer's model would not fit in memory."""
 
-    def offers(self, data: Data, attempt: Attempt) -> list[tuple[float, Answer]]:
-        self.solve(data, attempt)
-        return attempt.offers
+
+def attempted(solve: Callable[[Data, Attempt], None], data: Data, attempt: Attempt) -> Attempt:
+    solve(data, attempt)
+    return attempt
 
 
 def is_installed(module_or_program: str) -> bool:

@@ -1,5 +1,6 @@
 """Biere's YalSAT, if it is on PATH."""
 
+import re
 import subprocess
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -29,3 +30,11 @@ def satisfy(count: int, clauses: Sequence[Sequence[int]], attempt: Attempt) -> l
         return None
     true = {int(word) for line in output.splitlines() if line.startswith("v") for word in line.split()[1:]}
     return [variable in true for variable in range(1, count + 1)]
+
+
+def flips_a_second(path: Path, flips: int, seed: int) -> float:
+    """By YalSAT's own count and clock, which leave out reading the file."""
+    output = subprocess.run(
+        [PROGRAM, "-v", "-n", path, str(seed), str(flips)], capture_output=True, text=True
+    ).stdout
+    return 1000 * float(re.findall(r"([\d.]+) thousand flips per second", output)[-1])

@@ -22,7 +22,7 @@ from lsm.backends.moves.mover import Mover, Moves
 from lsm.backends.moves.swap import propose_swap
 from lsm.backends.options import Backend
 from lsm.backends.repertoire import repertoire
-from lsm.backends.run import LONGEST_UNLIMITED, Limits, Outcome, Progress, search
+from lsm.backends.run import LONGEST_UNLIMITED, Limits, Outcome, Progress, search, underived
 from lsm.backends.shelf import Shelf, new_shelf
 from lsm.backends.worker import ENDLESS, Worker
 from lsm.compiler.columns import Array
@@ -87,8 +87,8 @@ class _Pool:
         self.outcome: Outcome | None = None  # of all runs together
         self._best: Assessment | None = None
 
-    def fill(self, whole: Problem, backend: Backend[Any], settings: Any, start: Array | None) -> None:
-        limits, opened, fruitful = self._limits, _opened(whole), 0
+    def fill(self, opened: Problem, backend: Backend[Any], settings: Any, start: Array | None) -> None:
+        limits, fruitful = self._limits, 0
         for number in itertools.count(1):
             before, left = list(self.solutions), self._steps_left
             share = replace(
@@ -207,7 +207,6 @@ class _Pool:
 
 def collect(
     problem: Problem,
-    whole: Problem,
     wanted: int,
     backend: Backend[Any],
     settings: Any,
@@ -215,16 +214,22 @@ def collect(
     start: Array | None,
     on_progress: Callable[[Progress], None] | None,
 ) -> tuple[Outcome, list[Assessment]]:
-    """As `search`, with up to `wanted` solutions, the best first. `whole` has nothing derived."""
+    """As `search`, with up to `wanted` solutions, the best first."""
+    began = time.perf_counter()
+    opened = _opened(underived(problem))
+    lowering = time.perf_counter() - began
     pool, interrupted = _Pool(problem, wanted, limits, on_progress), False
     try:
-        pool.fill(whole, backend, settings, start)
+        pool.fill(opened, backend, settings, start)
     except KeyboardInterrupt:
         if pool.outcome is None:
             raise
         interrupted = True
     assert pool.outcome
-    best = pool.solutions[0].assignment if pool.solutions else pool.outcome.assignment
-    return replace(
-        pool.outcome, assignment=best, interrupted=interrupted or pool.outcome.interrupted
-    ), pool.solutions
+    outcome = replace(
+        pool.outcome,
+        assignment=pool.solutions[0].assignment if pool.solutions else pool.outcome.assignment,
+        kernel_seconds=pool.outcome.kernel_seconds + lowering,
+        interrupted=interrupted or pool.outcome.interrupted,
+    )
+    return outcome, pool.solutions

@@ -38,11 +38,17 @@ class Model:
     def __init__(self, grounded: Grounded, compile_seconds: float) -> None:
         self._grounded = grounded
         self._compile_seconds = compile_seconds
-        self._problems: dict[bool, Problem] = {}
+        self._problem: Problem | None = None
 
     def prepare(self) -> Problem | None:
         """Do the part of compiling that only a search needs. With an empty domain there is none."""
-        return None if self._grounded.empty_domain else self._lowered(derive=True)
+        if self._problem is None and not self._grounded.empty_domain:
+            started = perf_counter()
+            from lsm.compiler.lower import lower  # A mere check does not wait for Numba to load.
+
+            self._problem = lower(self._grounded)
+            self._compile_seconds += perf_counter() - started
+        return self._problem
 
     def solve(
         self,
@@ -93,8 +99,7 @@ class Model:
             return Result(self._grounded, None, stats, statuses=("feasible", "infeasible"), solutions=none)
         if wanted is None:
             return self._conclude(search(problem, method, settings, limits, first, on_progress), None, stats)
-        whole = self._lowered(derive=False)
-        outcome, found = collect(problem, whole, wanted, method, settings, limits, first, on_progress)
+        outcome, found = collect(problem, wanted, method, settings, limits, first, on_progress)
         return self._conclude(outcome, found, stats)
 
     def check(self, assignment: Assignment, /) -> Result:
@@ -133,15 +138,6 @@ class Model:
 
         maximize = objectives[0].maximize if objectives else None
         return compare(run, chosen, whole_number("seeds", seeds, 1), maximize, target, on_run)
-
-    def _lowered(self, derive: bool) -> Problem:
-        if derive not in self._problems:
-            started = perf_counter()
-            from lsm.compiler.lower import lower  # A mere check does not wait for Numba to load.
-
-            self._problems[derive] = lower(self._grounded, derive)
-            self._compile_seconds += perf_counter() - started
-        return self._problems[derive]
 
     def _conclude(self, outcome: Outcome, found: list[Assessment] | None, stats: dict[str, Any]) -> Result:
         stats["steps"] = int(outcome.steps)

@@ -79,10 +79,18 @@ def table(checks: Mapping[str, Check], names: Sequence[str], setting: Setting) -
     """Markdown, a line as soon as it is measured."""
     yield wording.table_head(["What", "Measured", "Target", ""])
     for name in names or checks:
-        for measure in checks[name](setting):
+        for measure in _measured(name, checks[name], setting):
             yield wording.table_row(
                 [measure.what, measure.figure, measure.target, wording.verdict(measure.holds)]
             )
+
+
+def _measured(name: str, check: Check, setting: Setting) -> Iterator[Measure]:
+    """A refusal by lsm fails its own check, and leaves the others to run."""
+    try:
+        yield from check(setting)
+    except lsm.Error as error:
+        yield Measure(name, str(error).partition("\n")[0], holds=False)
 
 
 def _short(value: float) -> str:

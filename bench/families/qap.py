@@ -73,5 +73,6 @@ FAMILY = Family(
     generate=generate,
     sizes=(50,),
     floors={"tai50a": Floor(percent=0.8), "sko100a": Floor(percent=0.1)},
-    peers=(Peer("SciPy", "scipy", with_scipy), cpsat.peer(for_cpsat)),
+    # Presolve would use up CP-SAT's time on a model of this size.
+    peers=(Peer("SciPy", "scipy", with_scipy), cpsat.peer(for_cpsat, cp_model_presolve=False)),
 )

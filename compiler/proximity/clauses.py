@@ -15,6 +15,7 @@ from lsm.compiler.structure.analysis import Analysis
 from lsm.compiler.structure.groups import Groups
 
 _COUNT = 2**32 - 1
+_STAMP = 2**27  # above any count
 
 
 class Clauses(Block):
@@ -25,7 +26,8 @@ class Clauses(Block):
     occurrences: Indices  # offsets by literal
     occurrence: Indices
     tally: Integers  # by clause: how many literals are true, and above bit 32 the XOR of their codes
-    shift: Indices  # by clause: what the move on trial adds to the count
+    trial: Integers  # by clause: `stamp` plus the count under the move on trial, or less if it is not touched
+    stamp: int
     cursor: int
 
 
@@ -54,12 +56,6 @@ def credit_clause(block: Clauses, state: State, clause: int, amount: float) -> N
         credit(block, state, tally >> 32, amount)
 
 
-@kernel
-def flipped(slot: int, old: int, new: int, which: int) -> int:
-    """The four literals that a change flips: two that become true, then two that become false."""
-    return 2 * (slot + (new if which == 0 or which == 3 else old)) + (which & 1)
-
-
 @entry
 def reset(block: Clauses, state: State) -> None:
     for clause in range(len(block.tally)):
@@ -77,59 +73,68 @@ def reset(block: Clauses, state: State) -> None:
             state.cost[block.level] += block.price[clause]
 
 
+@kernel
+def flipped_slot(state: State, turn: int) -> int:
+    """Each change of the move flips two slots: one on, at an even turn, and one off. Below 0 if it has none."""
+    variable = state.move.variable[turn >> 1]
+    slot = state.space.variables[variable].slot
+    return int(slot + (state.value[variable] if turn & 1 else state.trial[variable]) if slot >= 0 else -1)
+
+
 @entry
 def price(block: Clauses, state: State) -> None:
-    move, missed = state.move, 0.0
-    for settle in range(2):
-        for index in range(move.count):
-            variable = move.variable[index]
-            slot = state.space.variables[variable].slot
-            for which in range(4 if slot >= 0 else 0):
-                literal = flipped(slot, state.value[variable], state.trial[variable], which)
-                step = 1 if which < 2 else -1
-                state.work += 1 + block.occurrences[literal + 1] - block.occurrences[literal]
-                for at in range(block.occurrences[literal], block.occurrences[literal + 1]):
-                    clause = block.occurrence[at]
-                    if settle:
-                        block.shift[clause] = 0
-                        continue
-                    # The scores took this literal to be the only one that flips.
-                    alone, shift = block.tally[clause] & _COUNT, block.shift[clause]
-                    block.shift[clause] = shift + step
-                    if shift != 0:
-                        decisive = 0 if which < 2 else 1
-                        error = (alone + shift == decisive) - (alone == decisive)
-                        missed -= step * error * stake(block, state, clause)
+    missed = 0.0
+    block.stamp = stamp = block.stamp + _STAMP
+    for turn in range(2 * state.move.count):
+        slot = flipped_slot(state, turn)
+        if slot < 0:
+            continue
+        start, negated, stop = (
+            block.occurrences[2 * slot],
+            block.occurrences[2 * slot + 1],
+            block.occurrences[2 * slot + 2],
+        )
+        state.work += 5 + stop - start
+        for at in range(start, stop):
+            clause, falls = block.occurrence[at], (at >= negated) ^ turn & 1
+            # The scores took this literal to be the only one that flips.
+            alone, stamped = block.tally[clause] & _COUNT, block.trial[clause] - stamp
+            count = stamped if stamped >= 0 else alone
+            block.trial[clause] = stamp + count + 1 - 2 * falls
+            if (count == falls) != (alone == falls):
+                amount = stake(block, state, clause)
+                missed += amount if (count == falls) == falls else -amount
     state.delta[block.level] += missed
 
 
 @entry
 def commit(block: Clauses, state: State) -> None:
-    move = state.move
-    for index in range(move.count):
-        variable = move.variable[index]
-        slot = state.space.variables[variable].slot
-        for which in range(4 if slot >= 0 else 0):
-            literal = flipped(slot, state.value[variable], state.trial[variable], which)
-            step = 1 if which < 2 else -1
-            state.work += 2 + 3 * (block.occurrences[literal + 1] - block.occurrences[literal])
-            for at in range(block.occurrences[literal], block.occurrences[literal + 1]):
-                clause = block.occurrence[at]
-                before = block.tally[clause]
-                after = (before ^ (literal << 32)) + step
-                block.tally[clause] = after
-                others = before if which < 2 else after
-                if others & _COUNT > 1:
-                    continue
-                amount = -step * stake(block, state, clause)
-                if others != 0:
-                    credit(block, state, others >> 32, amount)
-                    continue
-                credit_all(block, state, clause, amount)
-                credit(block, state, literal, -amount)
-                state.work += block.start[clause + 1] - block.start[clause]
-                if block.level == 0:
-                    set_violation(state, block.first + clause, 0.0 if which < 2 else block.price[clause])
+    for turn in range(2 * state.move.count):
+        slot = flipped_slot(state, turn)
+        if slot < 0:
+            continue
+        start, negated, stop = (
+            block.occurrences[2 * slot],
+            block.occurrences[2 * slot + 1],
+            block.occurrences[2 * slot + 2],
+        )
+        state.work += 5 + 3 * (stop - start)
+        for at in range(start, stop):
+            clause, literal = block.occurrence[at], 2 * slot + (at >= negated)
+            falls, before = (literal ^ turn) & 1, block.tally[clause]
+            block.tally[clause] = after = (before ^ (literal << 32)) + 1 - 2 * falls
+            others = after if falls else before
+            if others & _COUNT > 1:
+                continue
+            amount = stake(block, state, clause) * (2 * falls - 1)
+            if others != 0:
+                credit(block, state, others >> 32, amount)
+                continue
+            credit_all(block, state, clause, amount)
+            credit(block, state, literal, -amount)
+            state.work += 10 + block.start[clause + 1] - block.start[clause]
+            if block.level == 0:
+                set_violation(state, block.first + clause, block.price[clause] * falls)
 
 
 @entry
@@ -209,7 +214,7 @@ def recognise(analysis: Analysis, groups: Groups, terms: Terms, level: int) -> l
         occurrences=occurrences,
         occurrence=occurrence,
         tally=len(taken),
-        shift=len(taken),
+        trial=len(taken),
     )
     watched = variable_of[lengths(occurrences[::2]) > 0]
     return [Plan(KIND, block, taken, watched, block.price, constant=coef.sum() if level else 0.0)]

@@ -24,7 +24,6 @@ class Tally(Struct):
     total: float
     cost: float
     shift: float
-    trial: float
 
 
 class Rows(Block):
@@ -40,6 +39,7 @@ class Rows(Block):
     use_coef: Reals
     tally: Records[Tally]
     touched: Indices
+    shifts: Reals
     touches: int
     cursor: int
 
@@ -47,7 +47,8 @@ class Rows(Block):
 @kernel
 def cost_at(limits: Limits, total: float) -> float:
     distance = max(limits.low - total, total - limits.high)
-    return limits.outside + limits.slope * distance if distance > 0 else limits.inside
+    beyond, inside = limits.outside + limits.slope * distance, limits.inside
+    return beyond if distance > 0 else inside
 
 
 @entry
@@ -87,18 +88,22 @@ def price(block: Rows, state: State) -> None:
             if slot >= 0:
                 touches = spread(block, variables + slot + old, -1.0, touches)
                 touches = spread(block, variables + slot + new, 1.0, touches)
-    delta, changed = 0.0, 0
-    for index in range(touches):
+    changed = 0
+    for index in range(touches):  # drop, without a branch, the repeats and the rows where changes cancel
+        tally = block.tally[block.touched[index]]
+        block.touched[changed], block.shifts[changed] = block.touched[index], tally.shift
+        changed += tally.shift != 0
+        tally.shift = 0.0
+    delta = 0.0
+    for index in range(changed):
         row = block.touched[index]
         tally = block.tally[row]
-        if tally.shift != 0:
-            tally.trial, tally.shift = tally.total + tally.shift, 0.0
-            delta += weight_of(block, state, row) * (cost_at(block.limits[row], tally.trial) - tally.cost)
-            block.touched[changed] = row
-            changed += 1
+        delta += weight_of(block, state, row) * (
+            cost_at(block.limits[row], tally.total + block.shifts[index]) - tally.cost
+        )
     block.touches = changed
     state.delta[block.level] += delta
-    state.work += 5 * move.count + 3 * touches
+    state.work += 6 * move.count + 2 * touches + 2 * changed
 
 
 @entry
@@ -106,7 +111,8 @@ def commit(block: Rows, state: State) -> None:
     for index in range(block.touches):
         row = block.touched[index]
         tally = block.tally[row]
-        tally.total, tally.cost = tally.trial, cost_at(block.limits[row], tally.trial)
+        tally.total += block.shifts[index]
+        tally.cost = cost_at(block.limits[row], tally.total)
         if block.level == 0:
             set_violation(state, block.first + row, tally.cost)
     state.work += 5 * block.touches
@@ -169,6 +175,7 @@ def recognise(analysis: Analysis, groups: Groups, terms: Terms, level: int) -> l
         use_coef=use_coef,
         tally=count,
         touched=len(variable),
+        shifts=count + 1,
     )
     stride = sum_rows(np.abs(forms.coef), offsets) / np.maximum(lengths(offsets), 1)
     units = np.abs(linear.outside - linear.inside) + np.abs(linear.slope) * stride

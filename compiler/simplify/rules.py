@@ -4,6 +4,8 @@ Whatever can only be 0 or 1 ends as a STEP, a ZERO or an ANY, which is how claus
 however they were written.
 """
 
+from functools import partial
+
 import numpy as np
 
 from lsm.compiler.circuit import Algebra, Op, Terms
@@ -290,6 +292,10 @@ class Rules:
             cases.when(left_truth & right_truth, both)
             for flag, amount, is_truth in ((left, right, left_truth), (right, left, right_truth)):
                 # A price that is due only past a threshold of the very thing it is priced on.
+                rows = (is_truth & (self.circuit.op[amount.node] == Op.SUM)).nonzero()[0]
+                due, same = self.step(amount[rows]), np.zeros(len(left), bool)
+                same[rows] = (due.node == flag.node[rows]) & (due.coef == flag.coef[rows])
+                cases.when(same, partial(lambda amount, rows: self.hinge(amount[rows]), amount))
                 stepped = (is_truth & (self.circuit.op[flag.node] == Op.STEP)).nonzero()[0]
                 stepped = stepped[~self.circuit.real_arguments[flag.node[stepped]]]
                 same = np.zeros(len(left), bool)

@@ -104,11 +104,11 @@ def _plumbing_source() -> bytes:
 
 
 def _describe(thing: Any, parts: list[object], seen: dict[object, None]) -> None:
-    """Add to `parts` all that the code of `thing` depends on: its bytecode, callees, constants and layouts."""
+    """Add to `parts` all that the code of `thing` depends on: bytecode, callees, constants and layouts."""
     if isinstance(thing, int | float | tuple):
         parts.append(thing)
     elif isinstance(thing, EnumType):
-        parts.append(list(thing))  # type: ignore[var-annotated]
+        parts.append(list(thing))
     elif isinstance(thing, FunctionType) and (thing in _kernels or not seen) and thing not in seen:
         seen[thing] = None
         code = thing.__code__

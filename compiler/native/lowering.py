@@ -4,6 +4,9 @@ They are bare pointers, so kernels count no references and test no signs. Type-b
 loads let LLVM keep fields in registers across stores to items.
 """
 
+# Numba has no types.
+# mypy: allow-subclassing-any, allow-untyped-decorators
+
 import operator
 from typing import Any
 

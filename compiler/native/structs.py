@@ -74,8 +74,8 @@ class Struct:
     def __init_subclass__(cls) -> None:
         cls.fields = dict(cls.fields)
         for name, annotation in inspect.get_annotations(cls).items():
-            item = item_type(annotation)
-            cls.fields[name] = Field(name, cls.word_count, annotation, item, annotation in (int, float, Volatile))
+            item, is_number = item_type(annotation), annotation in (int, float, Volatile)
+            cls.fields[name] = Field(name, cls.word_count, annotation, item, is_number)
             cls.word_count += 1 if item is None else 2
             setattr(cls, name, cls.fields[name])
 
@@ -129,7 +129,8 @@ def private(length: int, dtype: Any) -> Array:
     line = _CACHE_LINE_WORDS * 8
     size = length * np.dtype(dtype).itemsize
     memory = np.zeros(size + 4 * line, np.uint8)
-    return memory[line + -_address(memory) % line :][:size].view(dtype)
+    aligned: Array = memory[line + -_address(memory) % line :][:size].view(dtype)
+    return aligned
 
 
 def _address(array: Array) -> int:

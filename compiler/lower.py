@@ -66,9 +66,8 @@ class Problem:
         varied = reduce_rows(np.minimum, groups.values, groups.offsets) < reduce_rows(
             np.maximum, groups.values, groups.offsets
         )
-        return groups.members[
-            (varied & (self.space.groups.columns["watchers"] != 0)).repeat(lengths(groups.offsets))
-        ]
+        watched = self.space.groups.columns["watchers"] != 0
+        return groups.members.compress((varied & watched).repeat(lengths(groups.offsets)))
 
     @cached_property
     def arrays(self) -> list[Array]:

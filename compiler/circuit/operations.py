@@ -60,6 +60,10 @@ def _power(base: Array, exponent: Array) -> Array:
     return np.where(np.isnan(result) | ((base == 0) & (exponent < 0)), 0.0, result)
 
 
+def _select(truth: Array, chosen: Array, other: Array) -> Array:
+    return np.where(truth != 0, chosen, other)
+
+
 SCALAR: dict[Op, Callable[..., Array]] = {
     Op.HINGE: lambda a: np.maximum(a, 0),
     Op.ABS: np.abs,
@@ -77,7 +81,7 @@ SCALAR: dict[Op, Callable[..., Array]] = {
     Op.MODULO: _dividing(np.remainder),
     Op.POWER: _power,
     Op.HYPOT: np.hypot,
-    Op.SELECT: lambda a, b, c: np.where(a != 0, b, c),
+    Op.SELECT: _select,
 }
 
 # Their result is an integer whatever their arguments are.

@@ -1,4 +1,4 @@
-"""Passes that change which variables are searched. Each keeps H and the objectives of the best assignments."""
+"""Passes that change which variables are searched. None loses all of the best solutions."""
 
 from lsm.compiler.presolve.definitions import define_by_equalities, define_slacks
 from lsm.compiler.presolve.domains import tighten_domains

@@ -228,7 +228,7 @@ def _pull(stage: Stage) -> Array:
 
 
 def _uses(stage: Stage) -> Array:
-    """By node: how many live nodes and atoms refer to it, not counting variables that are terms of objectives."""
+    """By node: how many live nodes and atoms refer to it, leaving out the linear terms of objectives."""
     circuit = stage.circuit
     roots = join(
         [stage.hard.terms.node, *(a.terms.node[circuit.arity[a.terms.node] > 0] for a in stage.levels[1:])]

@@ -1,1 +1,1 @@
-"""Blocks: native code that keeps one kind of atom up to date as variables change. See `block` for the protocol."""
+"""Blocks: native code that keeps one kind of atom up to date as variables change. See `block`."""

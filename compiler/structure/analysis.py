@@ -116,7 +116,7 @@ class Analysis:
         return Forms(const, *merge(*(np.concatenate(column) for column in zip(*entries, strict=True))))
 
     def unary_forms(self, nodes: Array) -> Forms:
-        """Tabulated nodes as forms over slots. The commonest value is the constant, so that entries are few."""
+        """Tabulated nodes as forms over slots. The commonest value is the constant, to save entries."""
         circuit, support = self.circuit, self.support
         dtype = np.float64 if circuit.real[nodes].any() else np.int64
         const, origin = np.zeros(len(nodes), dtype), self.variables + self.slot[support.first[nodes]]

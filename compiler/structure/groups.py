@@ -28,7 +28,7 @@ _MOST_CLAUSES = 200_000  # to look through for the other half of an exact count
 
 @dataclass(frozen=True)
 class Groups:
-    """Group g is `members[offsets[g]:offsets[g + 1]]`, and holds the same stretch of `values`, in any order."""
+    """Group g is `members[offsets[g]:offsets[g + 1]]`, and holds that stretch of `values` in any order."""
 
     members: Array
     offsets: Array
@@ -51,7 +51,7 @@ class Candidates:
 
 def all_different_atoms(circuit: Circuit, terms: Terms) -> Array:
     integers = (circuit.op[terms.node] == Op.DISTINCT) & ~circuit.real_arguments[terms.node]
-    return (integers & (terms.coef == -1) & (terms.const == circuit.arity[terms.node])).nonzero()[0]
+    return np.flatnonzero(integers & (terms.coef == -1) & (terms.const == circuit.arity[terms.node]))
 
 
 def find_groups(analysis: Analysis, hard: Terms, derive: bool) -> Groups:

@@ -24,6 +24,15 @@ class Shelf(Struct):
 
 
 @kernel
+def fingerprint(values: Integers, variables: Indices) -> int:
+    key = 0
+    for index in range(len(variables)):
+        key = (key + values[variables[index]] + 1) * _HASH_FACTOR
+        key ^= key >> 29 & 2**35 - 1
+    return key
+
+
+@kernel
 def find_worst(shelf: Shelf, search: Search) -> None:
     levels = len(search.cost)
     for place in range(shelf.count):
@@ -43,10 +52,7 @@ def shelve(shelf: Shelf, search: Search) -> None:
     if shelf.work > search.work + _FREE_WORK:  # a long descent must not copy a large state at every step
         return
     shelf.work += len(search.value) + shelf.count
-    key = 0
-    for index in range(len(shelf.telling)):
-        key = (key + search.value[shelf.telling[index]] + 1) * _HASH_FACTOR
-        key ^= key >> 29 & 2**35 - 1
+    key = fingerprint(search.value, shelf.telling)
     for place in range(shelf.count):
         if shelf.keys[place] == key:
             return

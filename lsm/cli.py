@@ -15,6 +15,7 @@ from lsm.dsl.errors import DataError, Error, suggest
 from lsm.settings import (
     DEFAULT_BACKEND,
     DEFAULT_MAX_TERMS,
+    DEFAULT_NOISE,
     DEFAULT_SEEDS,
     DEFAULT_TRIAL_SECONDS,
     by_name,
@@ -47,8 +48,9 @@ def main() -> None:
         signals.ignore()
 
 
-def _number(text: str) -> float:
+def _number(given: object) -> float:
     """An integer where the text is one, since a float would round a large one."""
+    text = str(given)
     for number in (int, float):
         with suppress(ValueError):
             return number(text)
@@ -61,10 +63,14 @@ class _ListsBackends(click.Command):
 
         with formatter.section("Backends"):
             formatter.write_dl([(name, backend.summary) for name, backend in BACKENDS.items()])
-        for name, backend in BACKENDS.items():
-            if backend.options:
-                with formatter.section(f"Options of {name}, for --set"):
-                    formatter.write_dl([(option.name, option.describe()) for option in backend.options])
+        # An option that several backends share is described once.
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for option in dict.fromkeys(option for backend in BACKENDS.values() for option in backend.options):
+            takers = ", ".join(name for name, backend in BACKENDS.items() if option in backend.options)
+            sections.setdefault(takers, []).append((option.name, option.describe()))
+        for takers, rows in sections.items():
+            with formatter.section(f"For --set with {takers}"):
+                formatter.write_dl(rows)
 
 
 def _takes_model(command: Callable[..., None]) -> Callable[..., None]:
@@ -111,6 +117,7 @@ def cli() -> None:
 @click.option(
     "--solutions", type=_number, metavar="N", help="Find up to N distinct solutions, the best first."
 )
+@click.option("--history", type=_number, metavar="N", help="Add up to N samples of the run to the JSON.")
 @click.option("-o", "--output", metavar="FILE", help="Save the result as JSON.")
 @_takes_model
 @click.pass_obj
@@ -224,6 +231,31 @@ def compare(
     if plot is not None and comparison.rows:
         comparison.plot(plot)
     sys.exit(_SOLVED if any(row.success_rate for row in comparison.rows) else _UNSOLVED)
+
+
+@cli.command()
+@click.option(
+    "--neighbourhood", metavar="NAME", default="auto", show_default=True, help="As for the backends."
+)
+@click.option(
+    "--penalty", type=_number, metavar="WEIGHT", help="What a unit of H weighs.  [default: H comes first]"
+)
+@click.option(
+    "--temperature", type=_number, metavar="T", help="For annealing.  [default: the median rise of E]"
+)
+@click.option(
+    "--noise", type=_number, metavar="P", default=DEFAULT_NOISE, show_default=True, help="For WalkSAT."
+)
+@_takes_model
+def chain(model: str, data: tuple[str, ...], *, max_terms: float, as_json: bool, **options: Any) -> None:
+    """Analyse the state space of a small MODEL.
+
+    Shows the local minima and plateaus of up to 50,000 states. For up to 5,040 it also works out the exact
+    Markov chains of random walk, hill climbing, annealing and WalkSAT.
+    """
+    analysed = _build(model, data, max_terms).chain(**options)
+    console.write(analysed.to_json() if as_json else f"{analysed}\n")
+    sys.exit(_SOLVED if analysed.solutions else _UNSOLVED)
 
 
 @cli.command("models")

@@ -86,6 +86,22 @@ def stationary(P: ArrayLike) -> Floats:
     return _equilibrium(chain, first)
 
 
+def long_run(P: ArrayLike, initial: ArrayLike) -> Floats:
+    """The stationary distribution that `initial` leads to: each state's share of time in the long run."""
+    chain = _chain(P)
+    start = _distribution(initial, len(chain), "initial")
+    classes = np.array(_closed_classes(chain > 0))
+    if len(classes) == 1:
+        return _equilibrium(chain, classes[0])
+    # If each class led back to the start, the classes' shares would be as the chances of ending in them.
+    passing = ~classes.any(axis=0)
+    rows, n = np.vstack([start, chain[passing]]), 1 + int(passing.sum())
+    renewed = np.zeros((n + len(classes), n + len(classes)))
+    renewed[:n, 1:n], renewed[:n, n:], renewed[n:, 0] = rows[:, passing], rows @ classes.T, 1
+    chances = _equilibrium(renewed, _distances(renewed > 0, [0]) >= 0)[n:]
+    return np.asarray(chances / chances.sum() @ [_equilibrium(chain, members) for members in classes])
+
+
 def return_times(P: ArrayLike) -> Floats:
     """The mean number of steps from each state back to itself: 1/πᵢ, or infinity if it may never return."""
     chain = _chain(P)

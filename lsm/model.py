@@ -16,8 +16,11 @@ from lsm.readers.source import FilePath, Source
 from lsm.result import Result, Status
 from lsm.settings import (
     DEFAULT_BACKEND,
+    DEFAULT_NOISE,
     DEFAULT_SEEDS,
     DEFAULT_TRIAL_SECONDS,
+    MAX_SAMPLES,
+    MAX_STATES,
     MAX_THREADS,
     available_cores,
     choose_backend,
@@ -27,6 +30,7 @@ from lsm.settings import (
 
 if TYPE_CHECKING:
     from lsm.backends.run import Outcome, Progress
+    from lsm.chain import Chain
     from lsm.compiler.lower import Problem
 
 Assignment = Result | Mapping[str, Any] | FilePath
@@ -62,6 +66,7 @@ class Model:
         threads: int | None = None,
         start: Assignment | None = None,
         solutions: int | None = None,
+        history: int | None = None,
         on_progress: Callable[[Progress], None] | None = None,
         **options: object,
     ) -> Result:
@@ -71,8 +76,10 @@ class Model:
         objective reaches `target`; with no limit it stops by itself. Ctrl-C ends it too, and the
         result then has the best so far, with `interrupted` set. `start` is as for `check`.
         `solutions` asks for up to that many distinct ones, the best first, in `Result.solutions`.
+        `history` asks for up to that many samples of the first thread's course, in `Result.history`.
         `on_progress` is called about ten times a second.
         """
+        from lsm.backends.history import Recorder
         from lsm.backends.pool import collect
         from lsm.backends.run import Limits, search
 
@@ -91,21 +98,27 @@ class Model:
             raise DataError("a target was given, but the model has no objective")
         first = None if start is None else self._encode(start)
         wanted = None if solutions is None else whole_number("solutions", solutions, 1)
+        samples = None if history is None else whole_number("history", history, 2, MAX_SAMPLES)
+        if wanted and samples:
+            raise DataError("a history is of one run, so it cannot be had together with several solutions")
 
         problem = self.prepare()
         stats = self._stats() | {"backend": backend, "seed": limits.seed, "threads": limits.threads}
         if problem is None:
-            none: list[Result] | None = None if wanted is None else []
-            return Result(self._grounded, None, stats, statuses=("feasible", "infeasible"), solutions=none)
-        if wanted is None:
-            return self._conclude(search(problem, method, settings, limits, first, on_progress), None, stats)
-        outcome, found = collect(problem, wanted, method, settings, limits, first, on_progress)
-        return self._conclude(outcome, found, stats)
+            statuses: tuple[Status, Status] = ("feasible", "infeasible")
+            return Result(self._grounded, None, stats, statuses=statuses, solutions=[] if wanted else None)
+        if wanted:
+            outcome, found = collect(problem, wanted, method, settings, limits, first, on_progress)
+            return self._conclude(outcome, stats, solutions=[self._judged(verdict) for verdict in found])
+        recorder = Recorder(method, samples) if samples else None
+        outcome = search(
+            problem, recorder.backend if recorder else method, settings, limits, first, on_progress
+        )
+        return self._conclude(outcome, stats, history=recorder.columns(self._maximize) if recorder else None)
 
     def check(self, assignment: Assignment, /) -> Result:
         """Judge an assignment: values by variable name, a result, or a JSON file that holds either."""
-        verdict = self._grounded.assess(self._encode(assignment))
-        return Result(self._grounded, verdict, self._stats(), statuses=("feasible", "violated"))
+        return self._judged(self._grounded.assess(self._encode(assignment)))
 
     def compare(
         self,
@@ -127,39 +140,78 @@ class Model:
         """
         from lsm.backends import BACKENDS
 
-        chosen, objectives = methods(BACKENDS if backends is None else backends), self._grounded.objectives
-        if self._grounded.empty_domain:
-            raise DataError(f"there is nothing to search, since {self._grounded.empty_domain}")
+        chosen = methods(BACKENDS if backends is None else backends)
+        self._require_states()
         time = DEFAULT_TRIAL_SECONDS if time is None and steps is None else time
 
         def run(method: Method, seed: int) -> Result:
             limits: dict[str, Any] = {"time": time, "steps": steps, "target": target, "threads": threads}
             return self.solve(backend=method.backend, seed=seed, **limits, **method.options)
 
-        maximize = objectives[0].maximize if objectives else None
-        return compare(run, chosen, whole_number("seeds", seeds, 1), maximize, target, on_run)
+        return compare(run, chosen, whole_number("seeds", seeds, 1), self._maximize, target, on_run)
 
-    def _conclude(self, outcome: Outcome, found: list[Assessment] | None, stats: dict[str, Any]) -> Result:
+    def chain(
+        self,
+        *,
+        neighbourhood: str = "auto",
+        penalty: float | None = None,
+        temperature: float | None = None,
+        noise: float = DEFAULT_NOISE,
+    ) -> Chain:
+        """The state space of a small model, and the exact Markov chains of the textbook methods on it.
+
+        The options are the backends' own. `temperature` is annealing's, by default the median rise of
+        energy between neighbours, and `noise` is WalkSAT's.
+        """
+        from lsm.backends.survey import Survey
+        from lsm.chain import Chain
+        from lsm.compiler.lower import lower
+
+        settings = choose_backend("random-walk").configure(
+            {"neighbourhood": neighbourhood, "penalty": penalty}
+        )
+        temperature = None if temperature is None else finite_number("temperature", temperature, 0)
+        noise = finite_number("noise", noise, 0, 1)
+        self._require_states()
+        return Chain(
+            Survey(lower(self._grounded, settings.derive), settings, MAX_STATES),
+            lambda assignment: self._judged(self._grounded.assess(assignment)),
+            bool(self._grounded.objectives),
+            temperature,
+            noise,
+        )
+
+    @property
+    def _maximize(self) -> bool | None:
+        """The sense of the first objective, if there is one."""
+        return self._grounded.objectives[0].maximize if self._grounded.objectives else None
+
+    def _require_states(self) -> None:
+        if self._grounded.empty_domain:
+            raise DataError(f"there is nothing to search, since {self._grounded.empty_domain}")
+
+    def _judged(self, verdict: Assessment) -> Result:
+        return Result(self._grounded, verdict, self._stats(), statuses=("feasible", "violated"))
+
+    def _conclude(self, outcome: Outcome, stats: dict[str, Any], **extras: Any) -> Result:
         stats["steps"] = int(outcome.steps)
         stats["compile_seconds"] = round(self._compile_seconds + outcome.kernel_seconds, 6)
         stats["search_seconds"] = round(outcome.seconds, 6)
-        model = self._grounded
         statuses: tuple[Status, Status] = (
-            "optimal" if outcome.proved and model.objectives else "feasible",
+            "optimal" if outcome.proved and self._grounded.objectives else "feasible",
             "infeasible" if outcome.proved else "unknown",
         )
 
         def judge(interrupted: bool) -> Result:
+            verdict = self._grounded.assess(outcome.assignment)
             return Result(
-                model,
-                model.assess(outcome.assignment),
+                self._grounded,
+                verdict,
                 stats,
                 statuses=statuses,
                 trace=outcome.trace,
                 interrupted=interrupted,
-                solutions=None
-                if found is None
-                else [Result(model, verdict, stats, statuses=("feasible", "violated")) for verdict in found],
+                **extras,
             )
 
         try:

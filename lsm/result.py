@@ -38,6 +38,7 @@ class Result:
     `result["x"]` is a variable or an output, with arrays indexed as in the model. The other fields
     are those of the JSON. If a domain is empty there is no assignment, and `proximity` is None.
     `solutions` is None unless several were asked for, and then has a `Result` for each, the best first.
+    `history` is None unless it was asked for, and then has lists of `steps`, `proximity` and `objective`.
     """
 
     def __init__(
@@ -50,6 +51,7 @@ class Result:
         trace: list[list[Any]] | None = None,
         interrupted: bool = False,
         solutions: list["Result"] | None = None,
+        history: dict[str, list[float]] | None = None,
     ) -> None:
         """Of the two `statuses`, the first applies if every hard constraint holds, and else the second."""
         self._model, self._verdict, self._empty_domain = model, verdict, model.empty_domain
@@ -63,6 +65,7 @@ class Result:
         self.stats = stats
         self.interrupted = interrupted
         self.solutions = solutions
+        self.history = history
 
     # These are built on first use, since for a large model they take longer than the check.
 
@@ -112,6 +115,8 @@ class Result:
                 {field: getattr(solution, field) for field in ("objective", "values", "outputs")}
                 for solution in self.solutions
             ]
+        if self.history is not None:
+            fields["history"] = self.history
         return json_lines(fields)
 
     def save(self, path: FilePath) -> None:

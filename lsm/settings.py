@@ -17,7 +17,11 @@ DEFAULT_BACKEND = "auto"
 DEFAULT_SEEDS = 5
 DEFAULT_TRIAL_SECONDS = 0.2
 DEFAULT_MAX_TERMS = 10**8
+DEFAULT_NOISE = 0.5
 MAX_THREADS = 1024
+MAX_STATES = 50_000
+MAX_MATRIX_STATES = 5_040
+MAX_SAMPLES = 10**7
 _MAX_INTEGER = 2**63 - 1
 
 
@@ -49,15 +53,13 @@ def available_cores() -> int:
 
 
 def whole_number(name: str, value: object, least: int, most: int = _MAX_INTEGER) -> int:
-    number = finite_number(name, value, least)
+    number = finite_number(name, value, least, most)
     if number != int(number):
         raise DataError(f"{name} must be a whole number, not {value}")
-    if number > most:
-        raise DataError(f"{name} must be at most {most}, not {value}")
     return int(number)
 
 
-def finite_number(name: str, value: object, least: float = -math.inf) -> float:
+def finite_number(name: str, value: object, least: float = -math.inf, most: float = math.inf) -> float:
     """The value as a plain number. Integers stay exact."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise DataError(f"{name} must be a number, not {value!r}")
@@ -68,4 +70,6 @@ def finite_number(name: str, value: object, least: float = -math.inf) -> float:
         raise DataError(f"{name} must be finite, not {value}")
     if number < least:
         raise DataError(f"{name} must be at least {least}, not {value}")
+    if number > most:
+        raise DataError(f"{name} must be at most {most}, not {value}")
     return number

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -83,6 +84,30 @@ def test_variables_may_be_named_like_the_fields_of_a_result():
     assert model.check(json.loads(result.to_json())).values == result.values
 
 
+def test_a_result_pickles_without_its_model():
+    result = lsm.load("petersen").solve(solutions=2, steps=10**6)
+    copy = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(result))))
+    assert (str(copy), copy.to_json()) == (str(result), result.to_json())
+    assert copy["x"] == dict(result["x"])
+    assert all(copy["x"][v, u] == chosen for (u, v), chosen in result["x"].items())
+
+
+def test_printing_builds_only_the_violations_that_it_shows():
+    result = lsm.compile("var x: bool\nconstraint x or i < 0 for i in 1..200000").check({"x": False})
+    assert "Violated (200,000)" in str(result)
+    assert "... and 199,995 more on line 2" in str(result)
+    assert "violations" not in vars(result)
+
+
+def test_a_history_samples_the_course_of_a_run():
+    model = lsm.compile("var x: 0..99\nconstraint x * x % 7 != 1\nmaximize x % 10 - x % 5")
+    run = {"backend": "random-walk", "steps": 1000, "threads": 1, "start": {"x": 8}}
+    every, few = (model.solve(history=samples, **run).history for samples in (2000, 100))
+    assert every["steps"] == list(range(1001))
+    assert (every["proximity"][0], every["objective"][0], set(every["objective"])) == (1, 5, {0, 5})
+    assert few == {name: column[::16] for name, column in every.items()}
+
+
 def test_the_same_seed_gives_the_same_result():
     model = lsm.load("queens", n=30)
     first, second = (model.solve(seed=7, steps=2000, threads=2) for _ in range(2))
@@ -156,6 +181,8 @@ def test_an_instance_file_brings_its_model_or_feeds_another(tmp_path):
         ({"target": 3}, "no objective"),
         ({"backend": "aneal"}, "did you mean 'anneal'"),
         ({"nonsense": 1}, "nonsense"),
+        ({"history": 1}, "history must be at least 2"),
+        ({"history": 9, "solutions": 2}, "together"),
         ({"start": 5}, "assignment"),
     ],
 )

@@ -62,6 +62,27 @@ def test_solve_save_check_and_start():
     assert os.listdir() == ["path.json"]
 
 
+def test_several_solutions():
+    saved = json.loads(run("solve", "clauses", "--solutions", "2", "--json").stdout)
+    assert {solution["values"]["z"] for solution in saved["solutions"]} == {False, True}
+
+
+def test_compare_prints_and_plots():
+    arguments = ["--backend", "random-walk", "--backend", "walksat:noise=0.2,rule=gain", "--seeds", "2"]
+    rows = run("compare", "clauses", *arguments, "--steps", "999", "--plot", "a.svg").stdout.splitlines()[1:3]
+    assert [row.split()[:2] for row in rows] == [
+        ["random-walk", "2/2"],
+        ["walksat:noise=0.2,rule=gain", "2/2"],
+    ]
+    assert "<svg" in Path("a.svg").read_text()
+
+
+def test_chain_reports_its_settings():
+    text = run("chain", "clauses", "--temperature", "0.25").stdout
+    assert "anneal at T = 0.25" in text
+    assert "walksat with noise 0.5" in text
+
+
 def test_check_names_what_is_violated():
     solution = write("s.json", '{"x": false, "y": true, "z": false}')
     text = run("check", "clauses", "--solution", solution, status=1).stdout
@@ -129,6 +150,9 @@ def test_strings_stay_text():
         (["solve", "queens", "-o", "."], "folder"),
         (["solve", "bad.lsm", "-o", "./bad.lsm"], "would overwrite"),
         (["solve", "sat", "clauses=data.json", "-o", "data.json"], "would overwrite"),
+        (["solve", "queens", "--solutions", "0"], "solutions must be at least 1"),
+        (["compare", "queens", "--plot", "a.txt"], "must end in"),
+        (["chain", "queens"], "16,777,216 states"),
         (["models", "sta"], "no bundled model"),
     ],
 )

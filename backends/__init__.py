@@ -2,9 +2,34 @@
 
 from typing import Any
 
-from lsm.backends import anneal, auto, random_walk, walksat, weighting
+from lsm.backends import (
+    anneal,
+    ant_colony,
+    auto,
+    ga,
+    hill_climb,
+    parallel_tempering,
+    random_walk,
+    tabu,
+    tempering,
+    tree_search,
+    walksat,
+    weighting,
+)
 from lsm.backends.options import Backend
 
-BACKENDS: dict[str, Backend[Any]] = {
-    module.BACKEND.name: module.BACKEND for module in (auto, anneal, walksat, weighting, random_walk)
-}
+_MODULES = (
+    auto,
+    anneal,
+    ga,
+    walksat,
+    weighting,
+    tabu,
+    tempering,
+    parallel_tempering,
+    ant_colony,
+    hill_climb,
+    tree_search,
+    random_walk,
+)
+BACKENDS: dict[str, Backend[Any]] = {module.BACKEND.name: module.BACKEND for module in _MODULES}

@@ -1,15 +1,17 @@
 """The options that the classical methods share, and how a search is set up from them.
 
 In *textbook* form a method walks over every assignment by uniform proposals, adapts nothing, and lowers
-E = penalty * H + the objectives, in the model's own units. Otherwise it has all that the compiler has derived:
+E = penalty * H + the objectives, in the model's own units. Otherwise it has all that the compiler derives:
 a smaller space, weighted constraints, and moves that adapt.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from lsm.backends import penalty, starts
+from lsm.backends.engine import Search
 from lsm.backends.metropolis import Walk, new_walk
 from lsm.backends.neighbourhood import NAMES, new_neighbourhood, uniform_moves
 from lsm.backends.options import option
@@ -17,18 +19,13 @@ from lsm.backends.repertoire import repertoire
 from lsm.backends.worker import Worker
 from lsm.compiler.columns import Array
 from lsm.compiler.lower import Problem
+from lsm.compiler.native import Reals, kernel
 
 _WIDEST_RANGE = 2.0**64
 
 
 @dataclass(frozen=True)
-class Common:
-    neighbourhood: str = option(
-        "auto",
-        "how a permutation moves; other variables change one at a time. Any but auto and change also"
-        " shuffles variables that must all differ, or whose counts are fixed",
-        *NAMES,
-    )
+class Basics:
     initial: str = option("random", "how a start is made, unless one is given", "random", "greedy")
     penalty: float | None = option(
         None, "what a unit of H weighs against the objective. Left out in textbook form, H always comes first"
@@ -39,9 +36,33 @@ class Common:
         return True
 
     @property
+    def plain(self) -> bool:
+        """Whether E is in the model's own units, with fixed weights."""
+        return self.textbook or self.is_pinned
+
+    @property
+    def is_pinned(self) -> bool:
+        """Whether an option is set that has a meaning only in those units."""
+        return self.penalty is not None
+
+    @property
     def derive(self) -> bool:
         """Which lowering the run searches. See `lower`."""
-        return not self.textbook or self.neighbourhood not in ("auto", "change")
+        return not self.textbook
+
+
+@dataclass(frozen=True)
+class Common(Basics):
+    neighbourhood: str = option(
+        "auto",
+        "how a permutation moves; other variables change one at a time. Any but auto and change also"
+        " shuffles variables that must all differ, or whose counts are fixed",
+        *NAMES,
+    )
+
+    @property
+    def derive(self) -> bool:
+        return super().derive or self.neighbourhood not in ("auto", "change")
 
 
 @dataclass(frozen=True)
@@ -50,18 +71,15 @@ class Varied(Common):
 
     variant: str | None = option(
         None,
-        "textbook searches every assignment and adapts nothing. Left out, improved unless a temperature is set",
+        "textbook searches every assignment and adapts nothing. Left out, improved unless a temperature or a"
+        " penalty is set",
         "improved",
         "textbook",
     )
 
     @property
-    def sets_temperature(self) -> bool:
-        return False
-
-    @property
     def textbook(self) -> bool:
-        return self.sets_temperature if self.variant is None else self.variant == "textbook"
+        return self.is_pinned if self.variant is None else self.variant == "textbook"
 
 
 def textbook_scales(problem: Problem, weight: float | None = None) -> Array:
@@ -76,11 +94,11 @@ def textbook_scales(problem: Problem, weight: float | None = None) -> Array:
     return np.array([ranges[0] if weight is None else weight, *1 / np.cumprod([1.0, *ranges[1:]])])
 
 
-def begin(worker: Worker, settings: Common) -> None:
+def begin(worker: Worker, settings: Basics) -> None:
     """Weigh the levels of cost, and go to the first state."""
     search = worker.search
-    worker.begin(calibrated=not is_plain(settings))
-    if is_plain(settings):
+    worker.begin(calibrated=not settings.plain)
+    if settings.plain:
         search.scale[:] = textbook_scales(worker.problem, settings.penalty)
     else:
         penalty.calibrate(worker)
@@ -88,15 +106,43 @@ def begin(worker: Worker, settings: Common) -> None:
         starts.build(starts.new_builder(worker), search)
 
 
-def is_plain(settings: Common) -> bool:
-    """Whether E is in the model's own units, with fixed weights."""
-    return settings.textbook or settings.penalty is not None
-
-
-def walk_for(worker: Worker, settings: Common, sweep: bool = False) -> Walk:
-    """The proposals of a Metropolis walk. With `sweep`, a textbook walk may take its variables in turn."""
-    problem = worker.problem
+def walk_for(worker: Worker, settings: Common, sweep: bool = True) -> Walk:
+    """The proposals of a Metropolis walk. With `sweep`, one that is not the textbook's may go in turn."""
     if settings.neighbourhood == "auto" and not settings.textbook:
         return new_walk(repertoire(worker, sweep=sweep))
-    kinds = [uniform_moves(new_neighbourhood(problem, settings.neighbourhood))]
+    kinds = [uniform_moves(new_neighbourhood(worker.problem, settings.neighbourhood))]
     return new_walk(repertoire(worker, kinds, focus=False))
+
+
+def restarts_option(default: str) -> Any:
+    return option(None, f"how often to start afresh. Left out, {default}")
+
+
+def penalty_rate(worker: Worker, settings: Common, rate: float) -> float:
+    """The rate for `adapt_penalty`, or 1 if the penalty is to stay as it is."""
+    return rate if not settings.plain and len(worker.search.h) and worker.problem.levels > 1 else 1.0
+
+
+@kernel
+def adapt_penalty(search: Search, rate: float) -> None:
+    """Keep the search near the edge of feasibility, where the best solutions are."""
+    if rate > 1:
+        search.scale[0] = min(max(search.scale[0] * (rate if search.violated else 1 / rate), 1e-6), 1e6)
+
+
+@kernel
+def ranked(search: Search, scales: Reals) -> float:
+    """E by `textbook_scales`, whatever weights the search steers by."""
+    total = 0.0
+    for level in range(len(scales)):
+        total += scales[level] * search.cost[level]
+    return total
+
+
+@kernel
+def noise_floor(search: Search) -> float:
+    """Changes in energy up to this may be mere rounding."""
+    total = 0.0
+    for level in range(len(search.cost)):
+        total += search.scale[level] * search.rounding[level] * abs(search.cost[level])
+    return total

@@ -37,7 +37,7 @@ NAMES = ("auto", *_SHAPES)
 
 
 class Part(Struct):
-    """The moves of one shape on one group, or the changes of a run of free variables that have equally many."""
+    """The moves of one shape on one group, or the changes of some free variables with equally many."""
 
     kind: int
     start: int  # in `Space.members`, or in `Space.free`
@@ -150,8 +150,8 @@ def new_neighbourhood(problem: Problem, name: str = "auto") -> Neighbourhood:
     parts = [_changes(problem)]
     for move, groups in (chosen if name == "auto" else {name: moving}).items():
         groups = (groups & moving).nonzero()[0]
-        # A round trip is the same from any city and either way round. So 2-opt leaves its first city in place,
-        # and never reverses all the others: that leaves n(n - 3)/2 neighbours.
+        # A round trip is the same from any city and either way round. So 2-opt keeps the first city in
+        # place, and never reverses all the others: that leaves n(n - 3)/2 neighbours.
         pinned = is_round_trip[groups] * (move == "2-opt")
         for kind, length, least in _SHAPES[move]:
             counts = _count(kind, lengths(offsets)[groups] - pinned, length + least) - pinned

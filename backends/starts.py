@@ -23,11 +23,11 @@ _BREADTH, _TOUR_BREADTH = 64, 10_000  # with more candidates for a piece, so man
 class Builder(Struct):
     tour: Integers  # by group: the address of its `Arcs`, or 0
     arc_cost: int
-    # If not 0, an entry that is called with `(guide, search)` and may rewrite the `cost` of the piece on offer.
+    # If not 0, an entry that is called with `(guide, search)` and may rewrite the piece's `cost`.
     advise: int
     guide: int
 
-    # The piece on offer: `variable` takes `value`, on a tour after the city `previous`, which otherwise is -1.
+    # The piece on offer: `variable` takes `value`, after the city `previous` on a tour (else -1).
     variable: int
     value: int
     previous: int

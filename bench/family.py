@@ -1,17 +1,29 @@
 """What the benchmark needs to know about a family of problems."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from bench.peers.peer import Answer, Data, Peer
 
 MODELS = Path(__file__).parent / "models"
 
-__all__ = ["MODELS", "Answer", "Data", "Family", "Floor", "Rejected", "require", "require_values"]
+__all__ = [
+    "MODELS",
+    "Answer",
+    "Data",
+    "Family",
+    "Floor",
+    "Rejected",
+    "require",
+    "require_table",
+    "require_values",
+]
 
 
 class Rejected(Exception):
@@ -38,18 +50,20 @@ class Family:
     """A bundled model's name, a file, or a choice of model by the data."""
     answer: str
     """The model's variable or output that holds the answer."""
-    check: Callable[[Data, Answer], int]
+    check: Callable[[Data, Answer], float]
     """An answer's objective, or 0 if the goal is to satisfy. Raises `Rejected` if it is no solution."""
-    read: Callable[[Path, float | None], Data] | None
-    """Data from a file and its best-known value; None if instances are always generated."""
     generate: Callable[[Generator, int], Data]
     sizes: Sequence[int]
     """What to generate when there are no files."""
-    floors: Mapping[str, Floor]
-    """By instance name, with "*" for all others."""
     peers: Sequence[Peer]
+    read: Callable[[Path, float | None], Data] | None = None
+    """Data from a file and its best-known value; None if instances are always generated."""
+    floors: Mapping[str, Floor] = field(default_factory=dict)
+    """By instance name, with "*" for all others."""
     headline: Sequence[str] = ()
     """The instances to run by default, if not those that have a floor."""
+    has_slack: bool = False
+    """Whether the model has variables beside the answer that only the objective keeps tight."""
 
     @property
     def sign(self) -> int:
@@ -62,6 +76,11 @@ class Family:
     def floor(self, instance: str) -> Floor | None:
         return self.floors.get(instance, self.floors.get("*"))
 
+    def confirms(self, claim: float, value: float) -> bool:
+        """Whether a model may report this objective for an answer of that value."""
+        rounding = 1e-9 * abs(value) if isinstance(value, float) else 0
+        return abs(claim - value) <= rounding or (self.has_slack and self.sign * claim > self.sign * value)
+
 
 def require(condition: object, rule: str) -> None:
     if not condition:
@@ -71,3 +90,11 @@ def require(condition: object, rule: str) -> None:
 def require_values(answer: Answer, count: int, allowed: Any) -> None:
     require(len(answer) == count, f"it has {count} values")
     require(all(value in allowed for value in answer), "each value is in its domain")
+
+
+def require_table(answer: Answer, shape: Sequence[int], allowed: Any) -> NDArray[Any]:
+    rows, columns = shape
+    require(len(answer) == rows, f"it has {rows} rows")
+    for row in answer:
+        require_values(row, columns, allowed)
+    return np.array(answer)

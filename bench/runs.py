@@ -53,7 +53,7 @@ def run_ours(family: Family, data: Data, model: lsm.Model, limit: float, seed: i
         value = family.check(data, answer_in(family, result))
         trace = [(seconds, objective or 0) for seconds, h, objective in result.trace if h == 0]
         claims = {*result.objective[:1], trace[-1][1]}
-        if claims != {value}:
+        if not all(family.confirms(claim, value) for claim in claims):
             raise Rejected(f"lsm claims {claims} for an answer that is worth {value}")
     return Run(OURS, seed, limit, trace, result.stats["steps"], result.proximity)
 

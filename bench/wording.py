@@ -23,7 +23,7 @@ def run_line(family: Family, instance: Instance, run: Run) -> str:
     else:
         solved = family.goal == "satisfy"
         behind = "" if solved or instance.best is None else gap(family, run.value, instance.best)
-        outcome = f"{'solved' if solved else run.value:>11} {behind:>9} at {run.seconds:6.3f} s"
+        outcome = f"{'solved' if solved else round(run.value, 4):>11} {behind:>9} at {run.seconds:6.3f} s"
     steps = "" if run.steps is None else f" {run.steps:>14,} steps"
     return f"{instance.name:<20} {run.solver:<14} {run.limit:>3g} s seed {run.seed} {outcome}{steps}"
 

@@ -21,8 +21,9 @@ def falsified(clause, x):
     return [wrong.get(number, value) for number, value in enumerate(x, 1)]
 
 
-# Each keeps the answer's shape and domains, and breaks a constraint. Every cut is a solution.
-CORRUPTIONS = dict.fromkeys(FAMILIES.keys() - {"maxcut"}, lambda _, answer: answer[:1] * len(answer)) | {
+# Each keeps the answer's shape and domains, and breaks a constraint. Some families have none to break.
+FREE = {"maxcut", "machines"}
+CORRUPTIONS = dict.fromkeys(FAMILIES.keys() - FREE, lambda _, answer: answer[:1] * len(answer)) | {
     "sat": lambda data, x: falsified(data["clauses"][0], x),
     "maxsat": lambda data, x: falsified(data["hard_clauses"][0], x),
     "setcover": lambda _, use: [False] * len(use),
@@ -43,7 +44,7 @@ def solved(name, model=None):
 @pytest.mark.parametrize("name", FAMILIES)
 def test_a_checker_accepts_a_right_answer_and_rejects_a_corrupted_one(name):
     family, data, answer, objective = solved(name)
-    assert family.check(data, answer) == objective
+    assert family.confirms(objective, family.check(data, answer))
     with pytest.raises(Rejected):
         family.check(data, answer[:-1])
     if name in CORRUPTIONS:

@@ -4,11 +4,16 @@ from bench.families import (
     binpacking,
     carseq,
     coloring,
+    facility,
+    frequency,
     gap,
+    machines,
     maxcut,
     maxsat,
     mknap,
+    partition,
     qap,
+    quasigroup,
     queens,
     rostering,
     sat,
@@ -30,6 +35,11 @@ _MODULES = (
     mknap,
     binpacking,
     tsp,
+    facility,
+    machines,
+    partition,
+    frequency,
+    quasigroup,
 )
 
 FAMILIES = {module.FAMILY.name: module.FAMILY for module in _MODULES}

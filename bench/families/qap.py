@@ -60,7 +60,7 @@ def for_cpsat(model: cpsat.Model, data: Data) -> cpsat.Reader:
         for slot, there in enumerate(placed[part]):
             model.add(cost == cpsat.dot(flow[part], away[:, slot])).only_enforce_if(there)
     model.minimize(sum(costs))
-    return cpsat.reader(placed, lambda chosen: chosen.argmax(axis=1))
+    return cpsat.choice_reader(placed)
 
 
 FAMILY = Family(

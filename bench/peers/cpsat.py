@@ -25,6 +25,11 @@ def booleans(model: Model, *shape: int) -> NDArray[Any]:
     return np.array([model.new_bool_var("") for _ in range(np.prod(shape))], object).reshape(shape)
 
 
+def integers(model: Model, highest: Any) -> NDArray[Any]:
+    """A variable from 0 to each of these bounds."""
+    return np.vectorize(lambda high: model.new_int_var(0, int(high), ""), [object])(highest)
+
+
 def choices(model: Model, *shape: int) -> NDArray[Any]:
     """Booleans of which exactly one holds along the last axis."""
     chosen = booleans(model, *shape)
@@ -46,6 +51,10 @@ def dot(weights: Any, variables: Any) -> Any:
 def reader(variables: Any, decode: Callable[[NDArray[np.int64]], Any] = np.asarray) -> Reader:
     indices = np.vectorize(lambda variable: variable.index)(variables)
     return lambda values: np.asarray(decode(values[indices])).tolist()
+
+
+def choice_reader(chosen: NDArray[Any]) -> Reader:
+    return reader(chosen, lambda values: values.argmax(axis=-1))
 
 
 def _solve(build: Builder, parameters: dict[str, object], data: Data, attempt: Attempt) -> None:

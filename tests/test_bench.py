@@ -27,6 +27,8 @@ CORRUPTIONS = dict.fromkeys(FAMILIES.keys() - FREE, lambda _, answer: answer[:1]
     "sat": lambda data, x: falsified(data["clauses"][0], x),
     "maxsat": lambda data, x: falsified(data["hard_clauses"][0], x),
     "setcover": lambda _, use: [False] * len(use),
+    "lotsizing": lambda _, make: [[0] * len(item) for item in make],
+    "staffing": lambda _, agents: [0] * len(agents),
     "mknap": lambda _, take: [True] * len(take),
     "rostering": lambda data, roster: [["E"] * data["days"], *roster[1:]],
 }

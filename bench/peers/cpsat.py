@@ -38,6 +38,15 @@ def choices(model: Model, *shape: int) -> NDArray[Any]:
     return chosen
 
 
+def sums(model: Model, terms: NDArray[Any], axis: int) -> NDArray[Any]:
+    """Sums along an axis as Booleans, so that at most one term of each may hold."""
+    terms = np.moveaxis(terms, axis, -1)
+    totals = booleans(model, *terms.shape[:-1])
+    for index, total in np.ndenumerate(totals):
+        model.add_exactly_one(~total, *terms[index])
+    return totals
+
+
 def literals(x: NDArray[Any], clause: Sequence[int]) -> list[Any]:
     return [x[literal - 1] if literal > 0 else ~x[-literal - 1] for literal in clause]
 

@@ -1,10 +1,9 @@
-"""The default search."""
+"""The default search. See `portfolio`."""
 
 from dataclasses import dataclass
 
-from lsm.backends import anneal, flips, walksat
+from lsm.backends import portfolio
 from lsm.backends.options import Backend
-from lsm.backends.worker import Worker
 
 
 @dataclass(frozen=True)
@@ -12,11 +11,9 @@ class Settings:
     pass
 
 
-def run(worker: Worker, settings: Settings) -> None:
-    if flips.applies(worker.problem):
-        walksat.run(worker, walksat.Settings())
-    else:
-        anneal.run(worker, anneal.Settings())
-
-
-BACKEND = Backend("auto", "Picks a method that suits the model", Settings, run)
+BACKEND = Backend(
+    "auto",
+    "Races annealing, weighting and tabu search, and gives the time to what pays",
+    Settings,
+    lambda worker, settings: portfolio.run(worker),
+)

@@ -1,56 +1,156 @@
-"""Annealing that calibrates itself."""
+"""Annealing that calibrates itself.
+
+Each leg cools geometrically and notes what happened at each temperature. The next then starts where few
+uphill moves pass, and ends where nothing more was gained.
+"""
 
 import math
+from dataclasses import dataclass, replace
 
-from lsm.backends.engine import Search, running
+import numpy as np
+
+from lsm.backends import legs, penalty
+from lsm.backends.engine import Search, energy
+from lsm.backends.legs import Leg, new_leg, progress
 from lsm.backends.metropolis import Walk, metropolis
-from lsm.backends.repertoire import rebalance
+from lsm.backends.penalty import Pressure, apply_pressure
+from lsm.backends.repertoire import Repertoire, rebalance
 from lsm.backends.worker import Worker
+from lsm.compiler.columns import Array
 from lsm.compiler.native import Reals, Struct, call, entry
 
-BINS = 64
+_BINS = 40  # the last is a quench
+_HOT_ACCEPTANCE = 0.1
+_FROZEN_ACCEPTANCE = 1e-5
+_NEGLIGIBLE = 1e-3  # of a leg's whole gain
+_REBALANCE_WORK = 50_000
+
+
+@dataclass(frozen=True)
+class Style:
+    """`span` is how much of the range of temperatures is used, from the cold end. For the rest see `Pressure`."""
+
+    span: float = 0.75
+    rise: float = 0.03
+    relief: float = 0.002
+    tighten: float = 0.0005
+    loosen: float = 0.002
+
+
+@dataclass(frozen=True)
+class Range:
+    hot: float
+    cold: float
+    hottest: float
+    coldest: float
+    legs: int = 0
+
+    @classmethod
+    def wide(cls, least_change: float, hot: float = 1.0) -> "Range":
+        cold = min(least_change, hot) / 20
+        return cls(hot, cold, 2 * hot, cold / 4)
 
 
 class Cooling(Struct):
     walk: Walk
+    pressure: Pressure
     metropolis: int
+    stage: int
     hot: float
     cold: float
-    steps: int
-    until: int
-    stage: int
+    # By bin of progress.
     tried: Reals
     uphill: Reals
-    improved_at: float
+    lowest: Reals
 
 
 @entry
-def cool(cooling: Cooling, search: Search) -> None:
-    walk, first, began = cooling.walk, search.steps, search.clock.microseconds
-    stages = 0
-    while running(search):
-        progress = (search.steps - first) / cooling.steps
-        if cooling.until:
-            progress = max(progress, (search.clock.microseconds - began) / max(cooling.until - began, 1))
-        if progress >= 1:
-            break
-        walk.temperature = cooling.hot * math.pow(cooling.cold / cooling.hot, progress)
-        before, walk.uphill = search.steps, 0
-        call(cooling.metropolis, walk, search, cooling.stage)
-        cooling.tried[int(progress * BINS)] += search.steps - before
-        cooling.uphill[int(progress * BINS)] += walk.uphill
-        stages += 1
-        if stages % 8 == 0:
-            rebalance(walk.repertoire, 0.95)
-        if len(search.cost) > 1 and len(search.h):
-            search.scale[0] = min(max(search.scale[0] * (1.01 if search.violated else 0.99), 1e-6), 1e6)
+def cool(cooling: Cooling, search: Search, leg: Leg) -> None:
+    walk, balanced, pressed, steps = cooling.walk, search.work, search.steps, 16
+    while progress(leg, search) < 1:
+        done, before, work = min(progress(leg, search), 0.999) * _BINS, search.steps, search.work
+        walk.temperature = cooling.hot * math.pow(cooling.cold / cooling.hot, done / (_BINS - 1))
+        walk.temperature, walk.uphill = walk.temperature * (0.1 if done >= _BINS - 1 else 1.0), 0
+        call(cooling.metropolis, walk, search, steps)
+        # Long enough to pay for this loop, and short enough for a short leg.
+        is_short = search.work - work < min(leg.work / 500, 20_000)
+        steps = min(2 * steps, cooling.stage) if is_short else max(steps - steps // 8, 16)
+        cooling.tried[int(done)] += search.steps - before
+        cooling.uphill[int(done)] += walk.uphill
+        level = energy(search) if len(search.cost) > 1 else search.cost[0]
+        cooling.lowest[int(done)] = min(cooling.lowest[int(done)], level)
+        if search.work > balanced + _REBALANCE_WORK:
+            rebalance(walk.repertoire, 0.99)
+            balanced = search.work
+        while len(search.h) and search.steps >= pressed + cooling.stage:
+            apply_pressure(cooling.pressure, search)
+            pressed += cooling.stage
+
+
+def run_leg(worker: Worker, walk: Walk, style: Style, unit: Array, known: Range, leg: Leg) -> Range:
+    """Cool once from the present state, and return what is then known of the useful temperatures."""
+    search = worker.search
+    span = style.span if known.legs > 1 else 1.0
+    pressure = Pressure(unit=unit, rise=style.rise, relief=style.relief, tighten=style.tighten, loosen=style.loosen)
+    cooling = Cooling(
+        walk=walk,
+        pressure=pressure,
+        metropolis=metropolis.load(),
+        stage=max(128, len(worker.problem.space.free) + len(worker.problem.shuffled)),
+        hot=known.cold * (known.hot / known.cold) ** span,
+        cold=known.cold,
+        tried=_BINS,
+        uphill=_BINS,
+        lowest=np.full(_BINS, np.inf),
+    )
+    cool(cooling, search, leg)
+    return _revised(known, cooling, span)
+
+
+def _revised(known: Range, cooling: Cooling, span: float) -> Range:
+    temperatures = cooling.hot * (cooling.cold / cooling.hot) ** ((np.arange(_BINS) + 0.5) / (_BINS - 1))
+    acceptance = cooling.uphill / np.maximum(cooling.tried, 1)
+    hot = known.hot
+    if len(melted := (acceptance > _HOT_ACCEPTANCE).nonzero()[0]):
+        hot = temperatures[melted[-1]]
+    elif span == 1 and acceptance[:3].max() < _HOT_ACCEPTANCE / 3:
+        hot = min(1.5 * hot, known.hottest)
+    lowest = np.minimum.accumulate(np.where(np.arange(_BINS) < 2, np.inf, cooling.lowest))
+    if not np.isfinite(lowest[_BINS // 2]):
+        return known  # the leg was too short to tell
+    still_to_gain = lowest - lowest[-1]
+    alive = acceptance > _FROZEN_ACCEPTANCE
+    alive &= still_to_gain > _NEGLIGIBLE * still_to_gain[np.isfinite(lowest)][0]
+    cold = 0.7 * temperatures[alive.nonzero()[0][-1]] if alive.any() else 1.5 * known.cold
+    cold = max(math.sqrt(cold * known.cold) if known.legs else cold / 1.5, known.coldest)
+    return replace(known, hot=hot, cold=min(cold, hot / 2), legs=known.legs + 1)
+
+
+def descend(worker: Worker, walk: Walk) -> None:
+    """Take what comes cheaply, which on a loosely constrained model of any size is all there is to take."""
+    search, walk.temperature = worker.search, 0.0
+    steps, stalls, began = 64, 0, search.steps
+    while worker.running and stalls < 3:
+        before = search.best_cost.tolist()
+        metropolis(walk, search, steps)
+        balance(walk.repertoire, 0.7)
+        stalls = stalls + 1 if search.best_cost.tolist() == before or not search.violated else 0
+        steps = 64 + (search.steps - began) // 16
+
+
+@entry
+def balance(repertoire: Repertoire, memory: float) -> None:
+    rebalance(repertoire, memory)
+
+
+def first_work(worker: Worker) -> float:
+    return 100_000 + 100.0 * worker.problem.size
 
 
 def anneal(worker: Worker, walk: Walk) -> None:
-    search = worker.search
-    cooling = Cooling(walk=walk, metropolis=metropolis.load(), tried=BINS, uphill=BINS)
-    length = 20 * len(search.value) + 1000
+    """Ever longer legs, the last stretched to the end of the run."""
+    unit, work = worker.search.weight.copy(), first_work(worker)
+    known, style = Range.wide(penalty.calibrate(worker)), Style(rise=0.03 if worker.problem.levels > 1 else 0.01)
     while worker.running:
-        cooling.hot, cooling.cold, cooling.steps, cooling.stage = 0.5, 0.005, length, 128
-        cool(cooling, search)
-        length *= 2
+        known = run_leg(worker, walk, style, unit, known, new_leg(worker, work if 6 * work < legs.left(worker) else math.inf))
+        work *= 2

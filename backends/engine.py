@@ -71,6 +71,7 @@ class Search(State):
 
     best: Integers
     best_cost: Reals
+    leg_cost: Reals  # the least cost since a backend last raised this, to see how one part of a run fares
     strayed: Indices  # the variables that may differ from `best`
     strays: int
     is_stray: Bytes
@@ -257,12 +258,15 @@ def keep_if_best(search: Search) -> None:
         search.cost[0], search.weighted = search.constants[0], 0.0
     elif search.cost[0] <= search.constants[0]:  # rounding must not pass for a solution
         search.cost[0] = search.constants[0] * (1 + 1e-9) + 1e-12
-    if beats(search, search.cost, search.best_cost) and search.finished_at < 0:
-        for index in range(search.strays):
-            variable = search.strayed[index]
-            search.best[variable], search.is_stray[variable] = search.value[variable], 0
-        search.strays = 0
-        note_best(search)
+    if beats(search, search.cost, search.leg_cost):
+        for level in range(len(search.cost)):
+            search.leg_cost[level] = search.cost[level]
+        if beats(search, search.cost, search.best_cost) and search.finished_at < 0:
+            for index in range(search.strays):
+                variable = search.strayed[index]
+                search.best[variable], search.is_stray[variable] = search.value[variable], 0
+            search.strays = 0
+            note_best(search)
     if search.observe:
         call(search.observe, search.observer, search)
 

@@ -19,8 +19,11 @@ class Choice(Struct):
     breadth: int  # the most moves to look at for one variable
     # By slot, or for a variable without slots after them by variable: the turn until which it may not be taken.
     barred_until: Integers
-    moved_at: Integers  # by variable; of equal moves the one whose variable has rested longest wins
+    moved_at: Integers
+    by_age: int  # whether, of equal moves, the one whose variable has rested longest wins
     turn: int
+    seen_at: Integers  # by variable, so that one that is named twice is looked at once
+    looks: int
     aspiration: float  # a barred move counts all the same if its merit is below this
 
     merit: float
@@ -33,12 +36,13 @@ class Choice(Struct):
 def new_choice(worker: Worker, breadth: int) -> Choice:
     variables = len(worker.problem.sizes)
     barred = worker.problem.space.slots + variables
-    return Choice(breadth=breadth, barred_until=barred, moved_at=variables, turn=1, aspiration=-math.inf)
+    return Choice(breadth=breadth, barred_until=barred, moved_at=variables, seen_at=variables, turn=1, aspiration=-math.inf)
 
 
 @kernel
 def forget(choice: Choice, criterion: int) -> None:
     choice.criterion, choice.merit, choice.variable = criterion, math.inf, -1
+    choice.looks += 1
 
 
 @kernel
@@ -65,7 +69,7 @@ def weigh(choice: Choice, search: Search, merit: float, variable: int, value: in
         barred &= choice.barred_until[bar_of(search, partner, search.value[variable])] > choice.turn
     if barred and merit >= choice.aspiration:
         return
-    age = choice.moved_at[variable] - choice.moved_at[choice.variable] if merit == choice.merit else -1
+    age = choice.by_age * (choice.moved_at[variable] - choice.moved_at[choice.variable]) if merit == choice.merit else -1
     choice.ties = 1 if age < 0 else choice.ties + (age == 0)
     if age < 0 or (age == 0 and below(search, choice.ties) == 0):
         choice.merit, choice.variable, choice.value, choice.partner = merit, variable, value, partner
@@ -76,20 +80,33 @@ def weigh_by_scores(choice: Choice, search: Search, variable: int, first: int, l
     slot, old, level = search.space.variables[variable].slot, search.value[variable], len(search.cost) - 1
     scale, base = search.scale[level] if level else 0.0, level * search.space.slots + slot
     hard, soft = search.score[slot + old], search.score[base + old]
-    search.work += 3 + last - first
+    search.work += 4 + last - first
+    if level == 0:  # the common case has a tighter loop
+        limit = hard + choice.merit / search.scale[0] + 1e-12
+        for value in range(first, last + 1):
+            if (search.score[slot + value] <= limit) & (value != old):
+                weigh(choice, search, search.scale[0] * (search.score[slot + value] - hard), variable, value, -1)
+                limit = hard + choice.merit / search.scale[0] + 1e-12
+        return
     for value in range(first, last + 1):
-        merit = merit_of(
-            choice,
-            search.scale[0] * (search.score[slot + value] - hard),
-            scale * (search.score[base + value] - soft),
-        )
-        if merit <= choice.merit and value != old:
-            weigh(choice, search, merit, variable, value, -1)
+        if value != old:
+            rise = scale * (search.score[base + value] - soft)
+            weigh(choice, search, merit_of(choice, search.scale[0] * (search.score[slot + value] - hard), rise), variable, value, -1)
 
 
 @entry
-def consider(choice: Choice, search: Search, variable: int, hint: int) -> None:
-    """Look at moves of a variable: only the hinted one if there is a hint, else all or a sample."""
+def consider(choice: Choice, search: Search) -> None:
+    """Look at the moves of the search's candidates."""
+    for index in range(search.candidates):
+        variable = search.candidate[index]
+        if search.hint[index] >= 0 or choice.seen_at[variable] != choice.looks:
+            choice.seen_at[variable] = choice.looks
+            consider_variable(choice, search, variable, search.hint[index])
+
+
+@kernel
+def consider_variable(choice: Choice, search: Search, variable: int, hint: int) -> None:
+    """Only the hinted move if there is a hint, else all or a sample."""
     domain, first, count = search.space.variables[variable], 0, 0
     if domain.group >= 0:
         first = search.space.groups[domain.group].start

@@ -6,17 +6,15 @@ costly term. Shares follow what each offer has lately achieved for its work.
 
 import numpy as np
 
-from lsm.backends import moves
+from lsm.backends import moves, sweeps
 from lsm.backends.engine import Search, gather_candidates, random_violation
 from lsm.backends.moves.mover import Moves
 from lsm.backends.worker import Worker
 from lsm.compiler.columns import join, offsets_of
 from lsm.compiler.native import Indices, Records, Struct, call, kernel
 from lsm.compiler.proximity.block import OBJECTIVE
-from lsm.compiler.proximity.matches import Matches
 from lsm.compiler.proximity.state import below, uniform
 
-SWEEP = 0  # in place of an entry: the caller goes through the free variables itself, pricing by the scores
 _LEAST_SHARE = 0.15  # of the work, spread evenly over all offers
 _FOCUS_USES = 6
 
@@ -27,6 +25,7 @@ class Offer(Struct):
     start: int  # of its anchors
     stop: int
     focused: int
+    sweeps: int  # whether `propose` is the entry of a sweep
     odds: float  # cumulative
     gain: float
     work: float
@@ -37,39 +36,27 @@ class Repertoire(Struct):
     offers: Records[Offer]
     anchors: Indices
     focus_left: int
-    only_spins: int  # whether the whole problem is this one block of Booleans
-    spins: Matches
 
 
 def repertoire(
     worker: Worker, kinds: list[Moves] | None = None, focus: bool = True, sweep: bool = False
 ) -> Repertoire:
-    """The given kinds of move, or all there are. With `sweep`, the caller can handle SWEEP."""
+    """The given kinds of move, or all there are. With `sweep`, some may give way to sweeps."""
     search = worker.search
     kinds = moves.available(worker) if kinds is None else kinds
-    anchors = offsets_of(np.array([len(kind.anchors) for kind in kinds]))
-    watchers = worker.problem.space.variables.columns["watchers"][worker.problem.space.free]
-    sweep = sweep and len(search.cost) <= 2 and not (watchers & ~search.scored).any()
-    rows = [
-        (
-            SWEEP if sweep and kind.name == "change" and not focused else kind.propose.load(),
-            kind.mover.address,
-            *span,
-            focused,
-        )
-        for kind, span in zip(kinds, zip(anchors, anchors[1:], strict=False), strict=True)
-        for focused in range(1 + (focus and bool(len(search.h) or search.objective)))
-    ]
-    columns = dict(
-        zip(("propose", "mover", "start", "stop", "focused"), zip(*rows, strict=True), strict=True)
-    )
+    lists = {id(kind.anchors): kind.anchors for kind in kinds}
+    starts = dict(zip(lists, offsets_of(np.array([len(anchors) for anchors in lists.values()])), strict=False))
+    rows = []
+    for kind in kinds:
+        span = starts[id(kind.anchors)], starts[id(kind.anchors)] + len(kind.anchors)
+        plain = (sweep and sweeps.in_place_of(kind, worker)) or kind
+        rows.append((plain.propose.load(), plain.mover.address, *span, False, plain is not kind))
+        if focus and (len(search.h) or search.objective):
+            rows.append((kind.propose.load(), kind.mover.address, *span, True, False))
+        worker.retained += [kind, plain]
+    columns = dict(zip(Offer.fields, zip(*rows, strict=True), strict=False))
     offers = Records(Offer, len(rows), **columns, odds=np.arange(1, len(rows) + 1) / len(rows))
-    result = Repertoire(offers=offers, anchors=join([kind.anchors for kind in kinds]))
-    problem, block = worker.problem, worker.blocks[0] if len(worker.blocks) == 1 else None
-    if sweep and isinstance(block, Matches) and block.level and (problem.sizes == 2).all():
-        result.only_spins, result.spins = not len(problem.groups.members), block
-    worker.retained.append(kinds)
-    return result
+    return Repertoire(offers=offers, anchors=join(list(lists.values()), np.int32))
 
 
 @kernel
@@ -100,8 +87,7 @@ def propose(repertoire: Repertoire, offer: Offer, search: Search) -> None:
 
 @kernel
 def worth(offer: Offer) -> float:
-    rate = offer.gain / (offer.work + 1e-9)
-    return rate * rate
+    return offer.gain / (offer.work + 1e-9)
 
 
 @kernel

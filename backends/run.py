@@ -1,5 +1,6 @@
 """A run: a backend on each thread, watched by the calling thread, which keeps the clock."""
 
+import gc
 import math
 import threading
 import time
@@ -21,6 +22,7 @@ from lsm.compiler.proximity.state import Space
 
 LONGEST_UNLIMITED = 25.0  # seconds
 _TRACE_LENGTH = 1000
+_LARGE = 500_000  # as `Problem.size`
 _CHECK_SECONDS_A_NODE = 1.5e-7
 _underived: WeakKeyDictionary[Space, Problem] = WeakKeyDictionary()
 
@@ -111,7 +113,8 @@ class Run:
         try:
             task(worker)
             if worker.search.finished_at >= 0:
-                self.stop(after=0 if self.limits.steps is None else worker.search.finished_at)
+                # The others complete that step, in which one of them may finish too.
+                self.stop(after=0 if self.limits.steps is None else worker.search.finished_at + 1)
         except BaseException as failure:
             self._failure = failure
             self.stop()
@@ -196,10 +199,14 @@ def search(
     """Run a backend. An interrupt ends the run, and is reported with the best state so far."""
     began = time.perf_counter()
     problem = problem if getattr(settings, "derive", True) else underived(problem)
+    if problem.size > _LARGE:
+        gc.collect()  # a run and its workers refer to each other, so earlier runs' arrays may linger
     lowering = time.perf_counter() - began
     run = Run(problem, limits, start)
-    settled = not problem.has_moves
-    run.execute(Worker.begin if settled else lambda worker: backend.run(worker, settings), on_progress)
+    run.execute(
+        (lambda worker: backend.run(worker, settings)) if problem.has_moves else Worker.begin, on_progress
+    )
+    settled = not problem.has_moves or run.leader().exhausted
     leader = run.leader().search
     steps = [worker.search.steps for worker in run.workers]
     if (
@@ -210,10 +217,15 @@ def search(
         (leader.best_cost - leader.rounding * abs(leader.best_cost) <= problem.floors).all()
     )
     proved = problem.infeasible or at_floor or (settled and (problem.levels > 1 or leader.best_cost[0] > 0))
-    assignment = problem.translation.to_model(leader.best)
+    assignment, trace = problem.translation.to_model(leader.best), run.trace()
+    if start is not None and leader.best_cost[0] > 0:
+        # A start that breaks what the moves keep true had to be mended, which may have broken more.
+        given = problem.grounded.assess(start)
+        if given.proximity < leader.best_cost[0] * (1 - 1e-9):
+            assignment, trace = start, [[0.0, given.proximity, next(iter(given.objective), None)]]
     return Outcome(
         assignment,
-        run.trace(),
+        trace,
         sum(steps),
         run.seconds,
         run.kernel_seconds + lowering,

@@ -10,43 +10,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsm.backends import penalty
-from lsm.backends.engine import (
-    Search,
-    force,
-    gather_candidates,
-    random_violation,
-    reweight,
-    running,
-)
-from lsm.backends.greedy import (
-    BY_ENERGY,
-    BY_GAIN,
-    BY_REPAIR,
-    Choice,
-    bar_return,
-    consider,
-    forget,
-    new_choice,
-    put_on_trial,
-)
+from lsm.backends.engine import Search, force, gather_candidates, random_violation, reweight
+from lsm.backends.greedy import BY_ENERGY, BY_GAIN, BY_REPAIR, Choice, bar_return, consider, forget, new_choice, put_on_trial
+from lsm.backends.legs import Leg, new_leg, progress
 from lsm.backends.options import Backend
-from lsm.backends.worker import ENDLESS, Worker
+from lsm.backends.worker import Worker
+from lsm.compiler.columns import Array
 from lsm.compiler.native import Indices, Reals, Struct, call, entry, kernel
 from lsm.compiler.proximity.block import OBJECTIVE
-from lsm.compiler.proximity.state import below, uniform
+from lsm.compiler.proximity.state import below, offer, uniform
 
-
-def _p(name, default):
-    return type(default)(os.environ.get(name, default))
-
-
-_SAMPLED_CONSTRAINTS = _p("W_SC", 12)
-_CANDIDATES = _p("W_CAND", 400)
-_SAMPLED_COSTLY = _p("W_COSTLY", 100)
-_TENURE = _p("W_TEN", 3)
-_SMOOTH = _p("W_SMOOTH", 0.0)
-_PAWS = _p("W_PAWS", 10)
-_FLAT = _p("W_FLAT", 0.15)
+_SAMPLED_CONSTRAINTS = int(os.environ.get("W_SC", 12))
+_CANDIDATES = 400
+_SAMPLED_COSTLY = 100
+_TENURE = 3
+_BREADTH = 64
+_PAWS = int(os.environ.get("W_PAWS", 10))
+_FLAT = 0.15
 
 
 class Weighting(Struct):
@@ -84,8 +64,7 @@ def note_cost(weighting: Weighting, search: Search, variable: int, value: int) -
 @kernel
 def consider_candidates(weighting: Weighting, search: Search, constraint: int, most: int) -> None:
     gather_candidates(search, constraint, most)
-    for index in range(search.candidates):
-        call(weighting.consider, weighting.choice, search, search.candidate[index], search.hint[index])
+    call(weighting.consider, weighting.choice, search)
 
 
 @kernel
@@ -139,17 +118,17 @@ def descend_or_raise(weighting: Weighting, search: Search) -> None:
 def is_ahead(search: Search) -> bool:
     """Whether the objectives, taken alone, beat those of the best solution."""
     for level in range(1, len(search.cost)):
-        if abs(search.cost[level] - search.best_cost[level]) > search.rounding[level] * abs(
+        if abs(search.cost[level] - search.leg_cost[level]) > search.rounding[level] * abs(
             search.cost[level]
         ):
-            return bool(search.cost[level] < search.best_cost[level])
+            return bool(search.cost[level] < search.leg_cost[level])
     return False
 
 
 @kernel
 def gain_or_mend(weighting: Weighting, search: Search) -> None:
     choice = weighting.choice
-    if search.violated and (is_ahead(search) or search.best_cost[0] > 0):
+    if search.violated and (is_ahead(search) or search.leg_cost[0] > 0):
         forget(choice, BY_REPAIR)
         consider_candidates(weighting, search, random_violation(search), _CANDIDATES)
         if choice.variable >= 0:
@@ -157,10 +136,11 @@ def gain_or_mend(weighting: Weighting, search: Search) -> None:
         raise_weights(weighting, search)
         return
     forget(choice, BY_GAIN)
-    first = below(search, weighting.costlies)
+    search.candidates = 0
     for index in range(min(weighting.costlies, _SAMPLED_COSTLY)):
         at = index if weighting.costlies <= _SAMPLED_COSTLY else below(search, weighting.costlies)
-        call(weighting.consider, choice, search, weighting.costly[at], -1)
+        offer(search, weighting.costly[at], -1)
+    call(weighting.consider, choice, search)
     for _ in range(4 if search.objective else 0):
         consider_candidates(weighting, search, OBJECTIVE, 8)
     if choice.variable >= 0:
@@ -168,13 +148,15 @@ def gain_or_mend(weighting: Weighting, search: Search) -> None:
 
 
 @entry
-def search_by_weights(weighting: Weighting, search: Search, work: int) -> None:
+def search_by_weights(weighting: Weighting, search: Search, leg: Leg) -> None:
     for variable in range(len(search.value)):
         note_cost(weighting, search, variable, search.value[variable])
-    end = search.work + work
-    while running(search) and search.work < end:
+    for constraint in range(len(search.h)):
+        weighting.raised[weighting.raises] = constraint
+        weighting.raises += search.weight[constraint] > 1.5 * weighting.unit[constraint]
+    while progress(leg, search) < 1:
         search.steps += 1
-        search.work += 20
+        search.work += 40
         weighting.choice.turn += 1
         if len(search.cost) == 1:
             descend_or_raise(weighting, search)
@@ -182,23 +164,25 @@ def search_by_weights(weighting: Weighting, search: Search, work: int) -> None:
             gain_or_mend(weighting, search)
 
 
-def new_weighting(worker: Worker) -> Weighting:
+def run_leg(worker: Worker, unit: Array, leg: Leg) -> None:
+    """Go on from the present state and weights, trying to beat `leg_cost`."""
     problem, search = worker.problem, worker.search
     variables, slots = len(problem.sizes), problem.space.variables.columns["slot"]
     least = np.zeros(variables if len(problem.value_costs) else 0)
     if len(least):
-        least[slots >= 0] = np.minimum.reduceat(
-            problem.value_costs.reshape(problem.levels, -1)[1], slots[slots >= 0]
-        )
-    return Weighting(
-        choice=new_choice(worker, 64),
+        costs = problem.value_costs.reshape(problem.levels, -1)[1]
+        least[slots >= 0] = np.minimum.reduceat(costs, slots[slots >= 0])
+    weighting = Weighting(
+        choice=new_choice(worker, _BREADTH),
         consider=consider.load(),
-        unit=search.weight.copy(),
-        raised=len(search.h),
+        unit=unit,
+        raised=len(search.h) + 1,
         least_cost=least,
         costly=variables,
         costly_at=variables,
     )
+    weighting.choice.by_age = True
+    search_by_weights(weighting, search, leg)
 
 
 @dataclass(frozen=True)
@@ -209,7 +193,7 @@ class Settings:
 def run(worker: Worker, settings: Settings) -> None:
     worker.begin()
     penalty.calibrate(worker)
-    search_by_weights(new_weighting(worker), worker.search, ENDLESS)
+    run_leg(worker, worker.search.weight.copy(), new_leg(worker))
 
 
 BACKEND = Backend("weighting", "Raises the weights of constraints that stay violated", Settings, run)

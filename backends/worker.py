@@ -27,6 +27,7 @@ class Worker:
         self.run, self.index, self.problem = run, index, run.problem
         self.rng = np.random.default_rng([run.limits.seed % 2**64, index])
         self.blocks = [plan.block.fresh() for plan in self.problem.plans if plan.block is not None]
+        self.exhausted = False  # whether it has been through the whole space
         self.retained: list[object] = []  # what kernels know only by address
         self.search = self._new_search()
         self.search.value[:] = self.search.best[:] = self.first_values()
@@ -120,7 +121,7 @@ class Worker:
             space=problem.space,
             move=Move(variable=variables, piece=8),
             **dict.fromkeys(("value", "trial", "best", "is_stray", "listed"), variables),
-            **dict.fromkeys(("cost", "delta", "scale", "best_cost"), levels),
+            **dict.fromkeys(("cost", "delta", "scale", "best_cost", "leg_cost"), levels),
             **dict.fromkeys(("h", "weight", "violation", "listed_at"), constraints),
             **dict.fromkeys(("candidate", "hint"), MOST_CANDIDATES),
             score=levels * problem.space.slots if scored else 0,
@@ -146,7 +147,7 @@ class Worker:
             journal=16 * variables,
             journaled=-1,
         )
-        search.scale[:], search.best_cost[:] = 1, math.inf
+        search.scale[:], search.best_cost[:], search.leg_cost[:] = 1, math.inf, math.inf
         if limits.target is not None and levels > 1:
             search.target += 1e-9 * max(1, abs(search.target)) * problem.grounded.objectives[0].value.real
         return search

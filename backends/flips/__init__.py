@@ -3,10 +3,13 @@
 Which clauses a flip makes or breaks cannot be predicted, so the loops have almost no branches.
 """
 
+import math
+
 import numpy as np
 
 from lsm.backends.flips import cached, scanned
 from lsm.backends.flips.common import MOST_BREAKS, Flips
+from lsm.backends.legs import Leg
 from lsm.backends.worker import Worker
 from lsm.compiler.columns import lengths
 from lsm.compiler.lower import Problem
@@ -28,7 +31,17 @@ def applies(problem: Problem) -> bool:
     )
 
 
-def run(worker: Worker, noise: float, probsat: bool) -> None:
+def is_uniform(problem: Problem) -> bool:
+    """Whether the clauses look drawn at random: nearly all of one length above 2, no variable in very many."""
+    if not applies(problem) or len(problem.sizes) < 20:
+        return False
+    clauses = problem.plans[0].block
+    assert isinstance(clauses, Clauses)
+    counts, uses = np.bincount(lengths(clauses.start)), lengths(clauses.occurrences[::4])
+    return bool(counts.argmax() > 2 and counts.max() > 0.99 * counts.sum() and uses.var() < 2 * uses.mean())
+
+
+def run(worker: Worker, noise: float, probsat: bool, leg: Leg | None = None) -> None:
     """Flip by probSAT's odds, or else by the fewest breaks with some noise, from the search's values."""
     clauses, variables = worker.problem.plans[0].block, len(worker.problem.sizes)
     assert isinstance(clauses, Clauses)
@@ -38,8 +51,11 @@ def run(worker: Worker, noise: float, probsat: bool) -> None:
         start=clauses.start,
         literal=clauses.literal,
         odds=(0.9 + breaks) ** -2.06 if length <= 3 else _BASES[min(length, 7)] ** -breaks,
+        leg=leg or Leg(work=math.inf, steps=math.inf, ticks=math.inf),
+        work_a_flip=30 + 2 * len(clauses.literal) // variables,
         noise=-1 if probsat else noise,
         **dict.fromkeys(("false", "listed_at"), count + scanned.WIDTH),
         **dict.fromkeys(("value", "log"), variables + 1),
     )
     (scanned if probsat and scanned.suits(clauses) else cached).run(worker, clauses, flips)
+    worker.search.value[:] = flips.value[:variables]

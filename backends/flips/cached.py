@@ -1,9 +1,10 @@
 """Flips that keep each variable's number of breaks. This pays where a variable is in many clauses."""
 
-from lsm.backends.engine import Search, running
+from lsm.backends.engine import Search
 from lsm.backends.flips.common import (
     MOST_BREAKS,
     Flips,
+    goes_on,
     holds,
     keep_if_best,
     list_if_false,
@@ -111,7 +112,7 @@ def walk(cached: Cached, search: Search) -> None:
         cached.breaks[variables if count == 1 else 0] += count == 1
         list_if_false(flips, clause, count)
     keep_if_best(flips, search)
-    while running(search):
+    while goes_on(flips, search):
         search.steps += 1
         clause = flips.false[below(search, flips.falses)]
         start = flips.start[clause]

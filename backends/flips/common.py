@@ -1,6 +1,7 @@
 """What WalkSAT's loops share: the false clauses, and the best state."""
 
-from lsm.backends.engine import Search, note_best
+from lsm.backends.engine import Search, note_best, running
+from lsm.backends.legs import Leg, progress
 from lsm.compiler.native import Bytes, Indices, Reals, Struct, kernel
 
 MOST_BREAKS = 63
@@ -13,6 +14,8 @@ class Flips(Struct):
     literal: Indices
     odds: Reals  # by number of breaks
     noise: float  # for the fewest-breaks rule, or below 0 for probSAT's
+    leg: Leg
+    work_a_flip: int
     value: Bytes
     false: Indices
     listed_at: Indices
@@ -48,6 +51,7 @@ def load(flips: Flips, search: Search) -> None:
 
 @kernel
 def keep_if_best(flips: Flips, search: Search) -> None:
+    search.leg_cost[0] = min(search.leg_cost[0], flips.falses)
     if flips.falses < search.best_cost[0]:
         whole = flips.logged == len(search.best)
         for at in range(flips.logged):
@@ -55,6 +59,14 @@ def keep_if_best(flips: Flips, search: Search) -> None:
             search.best[variable] = flips.value[variable]
         flips.logged, search.cost[0] = 0, flips.falses
         note_best(search)
+
+
+@kernel
+def goes_on(flips: Flips, search: Search) -> bool:
+    if search.steps & 255:
+        return running(search)
+    search.work += 256 * flips.work_a_flip
+    return progress(flips.leg, search) < 1
 
 
 @kernel

@@ -6,10 +6,11 @@ padded with spare clauses that never become false, and its last place links to a
 
 import numpy as np
 
-from lsm.backends.engine import Search, running
+from lsm.backends.engine import Search
 from lsm.backends.flips.common import (
     MOST_BREAKS,
     Flips,
+    goes_on,
     holds,
     keep_if_best,
     list_if_false,
@@ -126,7 +127,7 @@ def walk(scanned: Scanned, search: Search) -> None:
         )
         list_if_false(flips, clause, scanned.count[clause])
     keep_if_best(flips, search)
-    while running(search):
+    while goes_on(flips, search):
         search.steps += 1
         at = 3 * flips.false[below(search, flips.falses)]
         first = odds_of(scanned, flips.literal[at])

@@ -11,7 +11,7 @@ from lsm.backends.moves.change import is_free, other_value
 from lsm.backends.moves.mover import Mover, Moves
 from lsm.backends.worker import Worker
 from lsm.compiler.native import Integers, call, entry
-from lsm.compiler.proximity.state import below
+from lsm.compiler.proximity.state import below, offer
 
 _LINKS = 4
 _CANDIDATES, _BREADTH = 6, 8
@@ -42,11 +42,11 @@ def propose(chain: Chain, search: Search, variable: int, hint: int) -> None:
         fresh = max(search.violated - violated, 1)
         gather_candidates(search, search.violation[search.violated - 1 - below(search, fresh)], _CANDIDATES)
         forget(choice, BY_ENERGY)
-        for index in range(search.candidates):
-            if choice.moved_at[search.candidate[index]] != choice.turn and is_free(
-                search, search.candidate[index]
-            ):
-                call(chain.consider, choice, search, search.candidate[index], search.hint[index])
+        offered, search.candidates = search.candidates, 0
+        for index in range(offered):
+            if choice.moved_at[search.candidate[index]] != choice.turn and is_free(search, search.candidate[index]):
+                offer(search, search.candidate[index], search.hint[index])
+        call(chain.consider, choice, search)
         if choice.variable < 0:
             break
         put_on_trial(choice, search)

@@ -40,11 +40,8 @@ class Kind:
     commit: Entry[Any, None] | None = None
     suggest: Entry[Any, None] | None = None
     reweight: Entry[Any, None] | None = None
+    keeps_scores: bool = False
     reads_pieces: bool = False
-
-    @property
-    def keeps_scores(self) -> bool:
-        return self.reweight is not None
 
 
 def _nothing() -> Array:

@@ -159,7 +159,7 @@ def reweight(block: Clauses, state: State, clause: int, rise: float) -> None:
     credit_clause(block, state, clause, rise * block.price[clause])
 
 
-KIND = Kind("clauses", reset, price, commit, suggest, reweight)
+KIND = Kind("clauses", reset, price, commit, suggest, reweight, keeps_scores=True)
 
 
 def recognise(analysis: Analysis, groups: Groups, terms: Terms, level: int) -> list[Plan]:

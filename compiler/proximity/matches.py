@@ -94,7 +94,7 @@ def reweight(block: Matches, state: State, edge: int, rise: float) -> None:
         state.score[state.space.variables[variable].slot + state.value[other]] += rise * block.price[edge]
 
 
-KIND = Kind("matches", reset, price, commit, suggest, reweight)
+KIND = Kind("matches", reset, price, commit, suggest, reweight, keeps_scores=True)
 
 
 def is_match(pairs: PairAtoms, level: int) -> Array:

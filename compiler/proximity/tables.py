@@ -9,7 +9,7 @@ import numpy as np
 from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import fingerprint, join
 from lsm.compiler.native import Indices, Reals, entry, kernel
-from lsm.compiler.proximity import matches
+from lsm.compiler.proximity import matches, quadratic
 from lsm.compiler.proximity.block import Kind, Plan, weight_of
 from lsm.compiler.proximity.neighbours import Neighbours, links, links_within_move, suggest
 from lsm.compiler.proximity.state import State, set_violation
@@ -113,21 +113,24 @@ def reweight(block: Tables, state: State, edge: int, rise: float) -> None:
         add_row(block, state, at, state.value[block.ends[end]], rise * block.coef[at])
 
 
-SCORED = Kind("pair tables", reset, price, commit, suggest, reweight)
+SCORED = Kind("pair tables", reset, price, commit, suggest, reweight, keeps_scores=True)
 UNSCORED = Kind("pair tables", reset, price, commit, suggest)
 
 
 def recognise(analysis: Analysis, groups: Groups, terms: Terms, level: int) -> list[Plan]:
-    matching, short, long = [], [], []
+    plans, matching, short, long = [], [], [], []
     for pairs in pair_atoms(analysis, terms):
         is_match = matches.is_match(pairs, level)
         if is_match.any():
             matching.append(pairs.only(is_match))
-        if not is_match.all():
-            (short if max(pairs.tables.shape[1:]) <= _LONGEST_SCORED_ROW else long).append(
-                pairs.only(~is_match)
-            )
-    plans = [matches.plan(analysis, matching, level)] if matching else []
+        if is_match.all():
+            continue
+        others = pairs.only(~is_match)
+        if level and (dense := quadratic.plan(analysis, others)):
+            plans.append(dense)
+        else:
+            (short if max(pairs.tables.shape[1:]) <= _LONGEST_SCORED_ROW else long).append(others)
+    plans += [matches.plan(analysis, matching, level)] if matching else []
     return plans + [
         _plan(analysis, parts, level, kind) for parts, kind in ((short, SCORED), (long, UNSCORED)) if parts
     ]

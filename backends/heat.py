@@ -1,0 +1,36 @@
+"""Metropolis's rule, and a tally of what it lets through."""
+
+import math
+
+import numpy as np
+
+from lsm.backends.engine import Search
+from lsm.compiler.native import Reals, Struct, kernel
+from lsm.compiler.proximity.state import random_bits
+
+_COUNT = 2048
+QUANTILES = -np.log((np.arange(_COUNT) + 0.5) / _COUNT)
+_LEVEL_GAIN = 0.05  # what a move that changes no cost is worth, against one that does
+
+
+class Heat(Struct):
+    temperature: float
+    quantiles: Reals
+    gain: float
+    uphill: int  # moves accepted that raised the energy
+
+
+@kernel
+def exponential(heat: Heat, search: Search) -> float:
+    """-log u. Accepting a rise of up to T times this is accepting with probability exp(-rise / T)."""
+    at, tail = random_bits(search) & (_COUNT - 1), 0.0
+    while at == 0:  # beyond the table the distribution starts over
+        at, tail = random_bits(search) & (_COUNT - 1), tail + math.log(_COUNT)
+    return float(tail + heat.quantiles[at])
+
+
+@kernel
+def note_accepted(heat: Heat, delta: float) -> None:
+    noise = 1e-9 * heat.temperature + 1e-13
+    heat.gain += _LEVEL_GAIN + (1 - _LEVEL_GAIN) * (abs(delta) > noise)
+    heat.uphill += delta > noise

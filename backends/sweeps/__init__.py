@@ -1,0 +1,15 @@
+"""Loops that go through all moves of a kind in turn, and reject most of them by the scores alone.
+
+A sweep's entry takes `(sweeper, heat, search, steps)` and runs Metropolis's rule itself.
+"""
+
+from lsm.backends.moves.mover import Moves
+from lsm.backends.sweeps import changes, spins, swaps
+from lsm.backends.worker import Worker
+
+_SWEEPS = {"change": (spins, changes), "swap": (swaps,)}
+
+
+def in_place_of(moves: Moves, worker: Worker) -> Moves | None:
+    offers = (sweep.offer(worker) for sweep in _SWEEPS.get(moves.name, ()))
+    return next((offer for offer in offers if offer), None) if len(worker.search.cost) <= 2 else None

@@ -53,7 +53,7 @@ class Settings(Varied):
 
 
 def _walk(worker: Worker, settings: Settings) -> Walk:
-    """While T falls the chain has no equilibrium to keep, so single changes may go in turn, which is faster."""
+    """While T falls there is no equilibrium to keep, so single changes may go in turn, which is faster."""
     problem = worker.problem
     only_changes = not len(problem.shuffled) and (problem.sizes[problem.space.free] <= WIDE).all()
     may_sweep = settings.schedule != "constant" and not settings.tabu_states

@@ -12,8 +12,8 @@ import numpy as np
 
 from lsm.backends.common import Common, begin, ranked, textbook_scales
 from lsm.backends.engine import Search, running
-from lsm.backends.local_search import LocalSearch, improve, local_search_option, new_local_search
 from lsm.backends.heat import exponential
+from lsm.backends.local_search import LocalSearch, improve, local_search_option, new_local_search
 from lsm.backends.options import Backend, option
 from lsm.backends.starts import Builder, build, new_builder
 from lsm.backends.states import States, gene_count, new_states, save

@@ -55,14 +55,14 @@ class Settings(Varied):
     )
     crossover: str | None = option(
         None,
-        "which genes a child has from its first parent. Left out, uniform, two-point on tours, or one-point in"
-        " textbook form",
+        "which genes a child has from its first parent. Left out, uniform, two-point on tours, or"
+        " one-point in textbook form",
         *_CROSSOVERS,
     )
     preserve: str | None = option(
         None,
-        "what the rest of a permutation keeps of the second parent. Left out, position, or order on tours and in"
-        " textbook form",
+        "what the rest of a permutation keeps of the second parent. Left out, position, or order on tours"
+        " and in textbook form",
         "order",
         "position",
     )

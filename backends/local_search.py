@@ -2,9 +2,12 @@
 
 from typing import Any
 
+import numpy as np
+
 from lsm.backends.common import Common, adapt_penalty, noise_floor, penalty_rate, walk_for
 from lsm.backends.engine import Search, energy, running
 from lsm.backends.metropolis import Walk, metropolis
+from lsm.backends.neighbourhood import WIDE
 from lsm.backends.options import option
 from lsm.backends.repertoire import rebalance
 from lsm.backends.states import gene_count
@@ -13,11 +16,10 @@ from lsm.compiler.native import Struct, call, kernel
 
 _STRETCHES = 4
 _PATIENCE_A_GENE = 20
-_ALMOST_FROZEN = 1e-9  # and not 0, so that the walk can tell level moves from rounding
 
 
 class LocalSearch(Struct):
-    walk: Walk
+    walk: Walk  # at a temperature of 0
     metropolis: int
     stretch: int  # or 0 for no search at all
     penalty_rate: float
@@ -31,11 +33,11 @@ def local_search_option(default: str) -> Any:
 
 
 def new_local_search(worker: Worker, settings: Common, patience: int | None) -> LocalSearch:
-    patience = _PATIENCE_A_GENE * gene_count(worker) + 100 if patience is None else patience
-    walk = walk_for(worker, settings)
-    walk.temperature = 0 if settings.plain else _ALMOST_FROZEN
+    if patience is None:  # a wide variable has a step of every magnitude to try
+        sizes = worker.problem.sizes[worker.problem.space.free]
+        patience = _PATIENCE_A_GENE * (gene_count(worker) + 4 * int(np.log2(sizes[sizes > WIDE]).sum()) + 5)
     return LocalSearch(
-        walk=walk,
+        walk=walk_for(worker, settings),
         metropolis=metropolis.load(),
         stretch=-(-patience // _STRETCHES),
         penalty_rate=penalty_rate(worker, settings, 1.1),

@@ -55,7 +55,8 @@ def join_of(tabu: Tabu, search: Search, one: int, other: int) -> int:
     size = group.stop - group.start
     one = search.value[space.members[group.start + (one - group.start) % size]]
     other = search.value[space.members[group.start + (other - group.start) % size]]
-    return ((group.start + min(one, other)) * len(space.members) + max(one, other)) % len(tabu.parted_until)
+    pair: int = (group.start + min(one, other)) * len(space.members) + max(one, other)
+    return pair % len(tabu.parted_until)
 
 
 @kernel

@@ -47,7 +47,7 @@ def length(schema: str) -> int:
 def matches(schema: str, bits: str | Sequence[int]) -> bool:
     if len(bits) != len(_checked(schema)):
         raise DataError(f"the schema has {len(schema)} places, but the string has {len(bits)}")
-    return all(symbol == "*" or int(symbol) == int(bit) for symbol, bit in zip(schema, bits, strict=True))
+    return all(symbol == "*" or int(symbol) == int(bits[place]) for place, symbol in enumerate(schema))
 
 
 def mean_fitness(schema: str, fitness: Callable[[tuple[int, ...]], float]) -> float:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -91,7 +92,7 @@ class Chain:
     @cached_property
     def local_minima(self) -> list[int]:
         """The states with no better neighbour, the lowest first."""
-        states = (self._rises >= 0).all(axis=1).nonzero()[0]
+        states = np.flatnonzero((self._rises >= 0).all(axis=1))
         minima: list[int] = states[self.energy[states].argsort(kind="stable")].tolist()
         return minima
 
@@ -134,11 +135,15 @@ class Chain:
 
     def behaviour(self, method: str) -> Behaviour:
         matrix, start = self.matrix(method), np.full(len(self), 1 / len(self))
-        stationary = markov.long_run(matrix, start)
+        # These reach every state and are in detailed balance, so theory gives what rounding might spoil.
+        heat = {"random-walk": math.inf, "anneal": self.temperature}.get(method, 0)
+        stationary = transitions.boltzmann(self.energy, heat) if heat else markov.long_run(matrix, start)
+        times = np.full(len(self), math.inf)
         if not self.goals:
-            return Behaviour(stationary, np.full(len(self), math.inf), 0.0)
-        times = markov.hitting_times(matrix, self.goals)
-        if np.isfinite(times).all():
+            return Behaviour(stationary, times, 0.0)
+        with suppress(DataError):  # The times are too long for floating point.
+            times = markov.hitting_times(matrix, self.goals)
+        if heat or np.isfinite(times).all():
             return Behaviour(stationary, times, 1.0)
         matrix[self.goals] = 0
         matrix[self.goals, self.goals] = 1

@@ -35,6 +35,7 @@ class Trial:
     objective: list[float | None]
     steps: int
     seconds: float
+    seconds_to_best: float
     trace: list[list[Any]]
 
 
@@ -62,7 +63,7 @@ class Row:
 
     @property
     def seconds_to_best(self) -> list[float]:
-        return [run.trace[-1][0] if run.trace else run.seconds for run in self.runs]
+        return [run.seconds_to_best for run in self.runs]
 
     def summary(self) -> dict[str, float | None]:
         qualities = self.qualities
@@ -176,6 +177,8 @@ def _trial(result: Result, maximize: bool | None, target: float | None) -> Trial
         value = result.objective[0]
         slack = 1e-9 * max(1, abs(target)) if isinstance(value, float) else 0
         success = value is not None and (value >= target - slack if maximize else value <= target + slack)
+    # The trace's clock ticks in milliseconds, which is too coarse for a short run.
+    ended_at_best = success and (maximize is None or target is not None)
     assert result.proximity is not None
     return Trial(
         stats["seed"],
@@ -184,6 +187,7 @@ def _trial(result: Result, maximize: bool | None, target: float | None) -> Trial
         result.objective,
         stats["steps"],
         stats["search_seconds"],
+        stats["search_seconds"] if ended_at_best or not result.trace else result.trace[-1][0],
         result.trace,
     )
 

@@ -21,6 +21,7 @@ Flags = NDArray[np.bool_]
 Integers = NDArray[np.int64]
 
 _TOLERANCE = 1e-9
+_TOO_RARE = "some states are left so rarely that floating point cannot hold the odds"
 _PANEL = 64  # States eliminated between two matrix products.
 
 
@@ -99,6 +100,8 @@ def long_run(P: ArrayLike, initial: ArrayLike) -> Floats:
     renewed = np.zeros((n + len(classes), n + len(classes)))
     renewed[:n, 1:n], renewed[:n, n:], renewed[n:, 0] = rows[:, passing], rows @ classes.T, 1
     chances = _equilibrium(renewed, _distances(renewed > 0, [0]) >= 0)[n:]
+    if not chances.any():
+        raise DataError(_TOO_RARE)
     return np.asarray(chances / chances.sum() @ [_equilibrium(chain, members) for members in classes])
 
 
@@ -239,7 +242,7 @@ def _eliminate(system: Floats, states: int) -> Floats:
                     system[k, k + 1 :] /= leaving[k]
                 system[stop:, stop:] += system[stop:, start:stop] @ system[start:stop, stop:]
     except FloatingPointError:
-        raise DataError("some states are left so rarely that floating point cannot hold the odds") from None
+        raise DataError(_TOO_RARE) from None
     return leaving
 
 

@@ -29,6 +29,14 @@ def anneal(rises: Array, temperature: float) -> Array:
     return chances
 
 
+def boltzmann(energy: Array, temperature: float) -> Array:
+    """The stationary distribution of annealing."""
+    with np.errstate(over="ignore"):
+        weights = np.exp((energy.min() - energy) / temperature)
+    shares: Array = weights / weights.sum()
+    return shares
+
+
 def walksat(rises: Array, survey: Survey, noise: float) -> Array:
     """The variables of a constraint are those whose change can alter its h."""
     genes, neighbours = survey.genes, survey.neighbours
@@ -37,7 +45,7 @@ def walksat(rises: Array, survey: Survey, noise: float) -> Array:
     for others in neighbours.T:
         reads |= (h[others] != h).T.astype(np.float32) @ (genes[others] != genes) > 0
     chances = np.zeros(rises.shape)
-    for state in h.any(axis=1).nonzero()[0]:
+    for state in np.flatnonzero(h.any(axis=1)):
         variables = reads[h[state] > 0]  # by violated constraint
         moves = (genes[neighbours[state]] != genes[state]).T  # by variable
         at_random = _evenly(variables) @ _evenly(moves)

@@ -55,6 +55,7 @@ def test_annealing_is_in_balance_with_boltzmanns_distribution():
     lengths = np.array([chain.state(state).objective[0] for state in range(len(chain))])
     boltzmann = np.exp(-lengths / 300) / np.exp(-lengths / 300).sum()
     assert chain.behaviour("anneal").stationary == pytest.approx(boltzmann)
+    assert markov.stationary(chain.matrix("anneal")) == pytest.approx(boltzmann)
     assert markov.satisfies_detailed_balance(chain.matrix("anneal"), boltzmann)
 
 
@@ -65,6 +66,12 @@ def test_a_local_minimum_traps_hill_climbing():
     assert (climbing.success, climbing.expected_steps) == (pytest.approx(0.75), math.inf)
     assert climbing.stationary == pytest.approx([0.25, 0, 0, 0.75])
     assert frozen.success == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize("temperature", [1e-3, 1 / 720, 1e-320])
+def test_annealing_too_cold_for_floating_point_still_succeeds(temperature):
+    cold = lsm.compile(TRAP).chain(temperature=temperature).behaviour("anneal")
+    assert (cold.stationary.tolist()[3], cold.success, cold.expected_steps) == (1, 1, math.inf)
 
 
 def test_walksat_mixes_a_random_and_a_greedy_change():

@@ -13,7 +13,7 @@ PEAK = "var x, y: 0..30  constraint x + y <= 40  maximize x * y"
 
 
 def trial(objective, proximity=0):
-    return Trial(0, proximity == 0, proximity, [objective], 10, 0.5, [[0.25, proximity, objective]])
+    return Trial(0, proximity == 0, proximity, [objective], 10, 0.5, 0.25, [])
 
 
 def test_each_run_is_a_solve_with_that_seed_and_those_options():

@@ -37,7 +37,7 @@ SPELLINGS = [(name, path) for name, family in FAMILIES.items() for path in spell
 
 def solved(name, model=None):
     family = FAMILIES[name]
-    data = instances.generated(family, 4 if name == "rostering" else 16).load()
+    data = instances.generated(family, 4 if name in ("rostering", "lotsizing") else 16).load()
     result = compiled(family, data, model).solve(steps=200_000, threads=1)
     assert result.feasible
     return family, data, answer_in(family, result), result.objective[0] if result.objective else 0

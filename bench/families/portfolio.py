@@ -33,7 +33,7 @@ def check(data: Data, answer: Answer) -> float:
 
 
 def for_cpsat(model: cpsat.Model, data: Data) -> cpsat.Reader:
-    """A Boolean for each size of a holding makes an asset's own risk linear."""
+    """Linear, as products leave CP-SAT far behind: a Boolean for each size, and tangents for each square."""
     sizes = np.array([0, *range(data["least_lots"], data["most_lots"] + 1)])
     beta, own_risk, gain = (np.round(SCALE * data[name]) for name in ("beta", "own_risk", "gain"))
     holds = cpsat.choices(model, len(gain), len(sizes))
@@ -47,7 +47,9 @@ def for_cpsat(model: cpsat.Model, data: Data) -> cpsat.Reader:
     for loadings, square in zip(beta.T, squares, strict=True):
         exposure = model.new_int_var(-most, most, "")
         model.add(exposure == cpsat.dot(loadings, lots))
-        model.add_multiplication_equality(square, exposure, exposure)
+        for point in np.geomspace(10, most, 50).astype(int).tolist():
+            model.add(square >= 2 * point * exposure - point**2)
+            model.add(square >= -2 * point * exposure - point**2)
     worth = np.outer(gain, sizes) - np.outer(own_risk, sizes**2)
     model.maximize(cpsat.dot(SCALE * worth, holds) - sum(squares))
     return cpsat.reader(lots)

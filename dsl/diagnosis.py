@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from lsm.dsl import hints
 from lsm.dsl.errors import ModelError, suggest
 from lsm.dsl.lexer import CLOSERS, RESERVED, Word
 
@@ -16,8 +17,6 @@ _FOREIGN = {
     "<>": "!=",
     "=<": "<=",
     "=>": "->",
-    "<->": "==",
-    "<=>": "==",
 }
 _STATEMENT_FORMS = {
     "param": "param name: type",
@@ -49,6 +48,8 @@ def _cause(statement: list[Word], expected: Collection[str]) -> str:
     word = statement[-1]
     text = word.text
     found = "the end of the model" if word.kind == "END" else f"'{text[:40]}'"
+    if hint := hints.for_statement(statement):
+        return f"unexpected {found}; {hint}"
     if text in _FOREIGN:
         return f"{found} is not an operator; did you mean '{_FOREIGN[text]}'?"
     if text in ('"', "'"):
@@ -72,10 +73,10 @@ def _cause(statement: list[Word], expected: Collection[str]) -> str:
         return f"unexpected {found}" + (keyword or f"; if '{statement[1].text}' is a label, add ':' after it")
     if "param" in expected:
         keywords = [spelling for spelling in expected if spelling.islower()]
-        hint = suggest(text, keywords) if word.kind == "NAME" else ""
+        hint = suggest(text, keywords) if word.kind == "NAME" and text not in RESERVED else ""
         return f"unexpected {found}" + (hint or f"; a statement starts with one of {', '.join(STATEMENTS)}")
     marks = [":", "=", ",", ")", "]", "}"] if "==" in expected else ["in", ":", "=", ",", ")", "]"]
     options = " or ".join(f"'{mark}'" for mark in marks if mark in expected)
     form = None if word.inside else _STATEMENT_FORMS.get(statement[0].text)
-    hint = suggest(text, RESERVED) if word.inside and word.kind == "NAME" else ""
+    hint = suggest(text, RESERVED) if word.inside and word.kind == "NAME" and text not in RESERVED else ""
     return f"expected {options}, found {found}" + (f"; the form is '{form}'" if form else hint)

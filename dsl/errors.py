@@ -51,10 +51,10 @@ class DataError(Error):
     """The data, or an assignment handed in, is at fault."""
 
 
-def suggest(name: str, candidates: Iterable[str]) -> str:
+def suggest(name: str, candidates: Iterable[str], likeness: float = 0.6) -> str:
     """The end of a message, "; did you mean 'x'?", or "" if no candidate is close to `name`."""
     import difflib  # Only a failing run pays for this import.
 
     spellings = {candidate.lower(): candidate for candidate in candidates if candidate != name}
-    close = difflib.get_close_matches(name.lower(), spellings, n=1)
+    close = difflib.get_close_matches(name.lower(), spellings, n=1, cutoff=likeness)
     return f"; did you mean '{spellings[close[0]]}'?" if close else ""

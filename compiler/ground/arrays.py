@@ -19,11 +19,12 @@ from lsm.compiler.ground.keys import as_tuples, leaves
 from lsm.compiler.ground.layout import Axis, Layout
 from lsm.compiler.ground.merging import concat
 from lsm.compiler.ground.plain import Read, show, to_python
-from lsm.compiler.ground.sequences import COLLECTION_KINDS, as_collection, length, nth
+from lsm.compiler.ground.sequences import COLLECTION_KINDS, as_collection, is_set, length, nth
 from lsm.compiler.ground.values import Arrays, Lists, Nothing, Pool, Tuples, Value, zeros
 from lsm.compiler.ground.vectors import outside, select_terms
 from lsm.compiler.ground.world import World
 from lsm.dsl.errors import suggest
+from lsm.dsl.hints import NO_SLICES
 
 
 class Indexed:
@@ -127,6 +128,8 @@ def index(frame: Frame, base: Value, keys: list[Value]) -> Value:
     keys = list(keys)
     while keys and not isinstance(base, Nothing):
         base = unmixed(frame.world, base)
+        if is_set(keys[0]) and not _may_take_sets(frame.world, base):
+            raise frame.world.error(NO_SLICES)
         if isinstance(base, Arrays):
             base = _index_array(frame, base, keys)
         elif isinstance(base, COLLECTION_KINDS):
@@ -134,6 +137,11 @@ def index(frame: Frame, base: Value, keys: list[Value]) -> Value:
         else:
             raise frame.world.error(f"too many indices: {base.noun} cannot be indexed")
     return base
+
+
+def _may_take_sets(world: World, base: Value) -> bool:
+    members = base.array.layout.axes[len(base.ranks) - 1].members if isinstance(base, Arrays) else None
+    return members is not None and not all(is_numeric(p) or is_text(p) for p in leaves(world, members))
 
 
 def _index_array(frame: Frame, base: Arrays, keys: list[Value]) -> Value:

@@ -9,7 +9,7 @@ from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import Array
 from lsm.compiler.ground import arrays, comparison, functions  # noqa: F401 (importing it registers them)
 from lsm.compiler.ground.arithmetic import finite, operate
-from lsm.compiler.ground.coercion import as_condition, as_integers, as_numbers, choose, is_numeric, resolve
+from lsm.compiler.ground.coercion import as_condition, as_numbers, choose, is_numeric, resolve
 from lsm.compiler.ground.frames import Faults, Frame
 from lsm.compiler.ground.graphs import graph_field
 from lsm.compiler.ground.keys import Keys
@@ -145,9 +145,12 @@ def _combine(frame: Frame, operands: Sequence[Operand], every: bool) -> Conditio
 
 
 def _range(node: syntax.Range, frame: Frame) -> Value:
-    low, high = (
-        as_integers(frame, frame.evaluate(end), "the end of a range") for end in (node.low, node.high)
-    )
+    low, high = (as_numbers(frame, frame.evaluate(end)) for end in (node.low, node.high))
+    if low.real or high.real:  # Even whole ones, since 0.0..1.0 looks continuous.
+        raise frame.world.error(
+            "a range holds only integers, so its ends cannot be floats; use //, floor, ceil or round, "
+            "or count a continuous quantity in small units"
+        )
     return Ranges(low, high)
 
 

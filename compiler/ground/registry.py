@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from lsm.compiler.ground.values import Value
-from lsm.dsl import syntax
-from lsm.dsl.errors import ModelError, suggest
+from lsm.dsl import hints, syntax
+from lsm.dsl.errors import ModelError
 
 _Function = TypeVar("_Function", bound=Callable[..., Value])
 _NOT_YET = ("list", "Partition", "Disjoint", "NoOverlap", "Cumulative")
@@ -44,7 +44,9 @@ def check_call(call: syntax.Call) -> None:
     if call.name in _NOT_YET:
         raise ModelError(f"{call.name}(...) is not supported yet", call.place)
     if known is None:
-        raise ModelError(f"unknown function '{call.name}'{suggest(call.name, BUILT_INS)}", call.place)
+        raise ModelError(
+            f"unknown function '{call.name}'{hints.for_function(call.name, BUILT_INS)}", call.place
+        )
     if given < known.least or given > (known.most or given):
         message = f"{call.name} cannot take {given} argument{'s' * (given != 1)}; the form is {known.usage}"
         raise ModelError(message, call.place)

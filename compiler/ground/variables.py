@@ -11,7 +11,7 @@ import numpy as np
 from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import Array, lengths, offsets_of, owners
 from lsm.compiler.ground.arrays import Stored
-from lsm.compiler.ground.coercion import numeric_view, sample
+from lsm.compiler.ground.coercion import is_mixed, numeric_view, require_key, sample
 from lsm.compiler.ground.inputs import Ragged
 from lsm.compiler.ground.keys import Found, leaves, spellings
 from lsm.compiler.ground.layout import Axis
@@ -20,7 +20,7 @@ from lsm.compiler.ground.plain import Entries, Unfit, from_python, show, to_pyth
 from lsm.compiler.ground.scope import Scope
 from lsm.compiler.ground.sequences import spread
 from lsm.compiler.ground.typed import ranks_in, read_collections, read_scalars
-from lsm.compiler.ground.values import Condition, Graphs, Lists, Numbers, Pool, Scalars, Tuples, Value
+from lsm.compiler.ground.values import Condition, Graphs, Lists, Numbers, Pool, Rows, Scalars, Tuples, Value
 from lsm.compiler.ground.vectors import offset, select_terms
 from lsm.compiler.ground.world import World
 from lsm.dsl import syntax
@@ -171,7 +171,15 @@ class VariableArray:
 
 
 def _check_domain(world: World, domain: Axis) -> None:
-    for part in [] if domain.members is None else map(sample, leaves(world, domain.members)):
+    """Refuse members that a result's JSON could not hold, or could not give back."""
+    for leaf in [] if domain.members is None else leaves(world, domain.members):
+        if isinstance(leaf, Rows):
+            require_key(world, leaf.table)
+        part = sample(leaf)
+        if is_mixed(part) and not all(
+            isinstance(item, int | str) for item in key_parts(tuple(to_python(world, leaf, frozen=True)))
+        ):
+            raise world.error("a domain holds integers or strings, but this one has a set or a float too")
         if isinstance(part, Numbers) and part.terms.real:
             raise world.error("a domain holds integers or strings, not floats; scale the quantity instead")
         if not isinstance(part, Scalars | Condition) or isinstance(part, Graphs):

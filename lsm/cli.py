@@ -19,7 +19,7 @@ from lsm.settings import (
     DEFAULT_SEEDS,
     DEFAULT_TRIAL_SECONDS,
     by_name,
-    choose_backend,
+    configure,
 )
 from lsm.signals import Signals
 
@@ -147,7 +147,7 @@ def solve(
         saving.check_writable(output)
         _protect_inputs("-o", output, model, data)
     given = by_name(options, "--set takes OPTION=VALUE")
-    choose_backend(backend).configure(given)  # A typing slip should not have to wait for a long compile.
+    configure(backend, given)  # A typing slip should not have to wait for a long compile.
     compiled = _build(model, data, max_terms)
 
     with _progress_display() as display:
@@ -276,12 +276,13 @@ def _build(model: str, data: Sequence[str], max_terms: float) -> Model:
     from lsm.data import Argument
     from lsm.loading import build, locate
 
+    origin = locate(model)
     files = [word for word in data if not _is_named(word)]
     for word in files:
         if not (os.path.lexists(word) or os.path.splitext(word)[1] or os.path.dirname(word)):
             raise DataError(f"{word!r} is not a file; give a value as NAME=VALUE, with no spaces")
     named = by_name(filter(_is_named, data), "data is given as NAME=VALUE")
-    return build(locate(model), files, {name: Argument(text) for name, text in named.items()}, max_terms)
+    return build(origin, files, {name: Argument(text) for name, text in named.items()}, max_terms)
 
 
 def _is_named(word: str) -> bool:

@@ -1,12 +1,13 @@
 """Values as text for people: short, aligned, and free of terminal control codes."""
 
 import json
+import shutil
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-WIDTH = 100
+WIDTH = min(100, shutil.get_terminal_size((100, 0)).columns)
 _MAX_LINES = 6
 _MAX_GRID_ROWS = 40
 _MAX_WORD = 60

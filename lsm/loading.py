@@ -1,6 +1,7 @@
 """From a model's text, file or name, and its data, to a `Model`."""
 
 import os
+import re
 import time
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -34,6 +35,8 @@ def compile(source: str, /, *data: Data, **named: object) -> Model:
     """
     if not isinstance(source, str):
         raise ModelError(f"expected a model's text, not {type(source).__name__}; lsm.load reads files")
+    if source in models.names() or re.fullmatch(r"\S+\.lsm", source):
+        raise ModelError(f"expected a model's text, not the name {source!r}; lsm.load reads files")
     return _prepared(Origin(Source("<model>", source)), data, named)
 
 
@@ -48,8 +51,12 @@ def locate(model: FilePath) -> Origin:
     if model in models.names():
         return Origin(_bundled(str(model)))
     name = os.fspath(model)
-    if name.isidentifier() and not os.path.lexists(name):
+    if "\n" in name:
+        raise ModelError("expected a path or a bundled model's name; lsm.compile takes a model's text")
+    if name.removesuffix(".lsm").isidentifier() and not os.path.lexists(name):
         hint = suggest(name, [*models.names(), *os.listdir()]) or "; 'lsm models' lists them"
+        if os.path.exists(f"{name}.lsm"):
+            hint = f"; did you mean '{name}.lsm'?"
         raise ModelError(f"{name!r} is neither a file nor a bundled model{hint}")
     source = Source.read(model, ModelError)
     if source.suffix == ".json":

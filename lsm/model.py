@@ -24,6 +24,7 @@ from lsm.settings import (
     MAX_THREADS,
     available_cores,
     choose_backend,
+    configure,
     finite_number,
     whole_number,
 )
@@ -84,7 +85,7 @@ class Model:
         from lsm.backends.run import Limits, search
 
         method = choose_backend(backend)
-        settings = method.configure(options)
+        settings = configure(backend, options, ("time", "steps", "target", "seed", "threads", "start"))
         limits = Limits(
             time=None if time is None else finite_number("time", time, 0),
             steps=None if steps is None else whole_number("steps", steps, 0),

@@ -22,7 +22,7 @@ def check_plot(path: FilePath) -> str:
     try:
         import matplotlib  # noqa: F401
     except ImportError:
-        raise Error("plots need matplotlib; install it with: pip install 'lsm-solver[plot]'") from None
+        raise Error("plots need matplotlib; install it with: pip install matplotlib") from None
     form = os.path.splitext(path)[1][1:].lower()
     if form not in _FORMATS:
         raise DataError(f"a plot's file must end in one of .{', .'.join(_FORMATS)}, not {os.fspath(path)!r}")

@@ -1,5 +1,6 @@
 """An assignment, with what a check from scratch makes of it."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Literal
 
@@ -99,6 +100,9 @@ class Result:
 
     def __contains__(self, name: object) -> bool:
         return name in self.values or name in self.outputs
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.values | self.outputs)
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle leaves the model behind, so all that needs the model is worked out first."""

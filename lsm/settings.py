@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from lsm.dsl.errors import DataError, suggest
@@ -32,6 +32,22 @@ def choose_backend(name: object) -> Backend[Any]:
         hint = suggest(str(name), BACKENDS) or f"; choose from {', '.join(BACKENDS)}"
         raise DataError(f"there is no backend {name!r}{hint}")
     return BACKENDS[name]
+
+
+def configure(name: object, options: Mapping[str, object], others: Iterable[str] = ()) -> Any:
+    """A backend's settings. An option that it lacks may be another's, or a slip for one of `others`."""
+    from lsm.backends import BACKENDS
+
+    backend = choose_backend(name)
+    offered = {other.name: [option.name for option in other.options] for other in BACKENDS.values()}
+    for spelling in options:
+        option, own = spelling.replace("_", "-"), offered[backend.name]
+        takers = [taker for taker, names in offered.items() if option in names]
+        if takers and option not in own:
+            raise DataError(f"backend {name} has no option {spelling!r}; it is for {', '.join(takers)}")
+        if not takers and not suggest(option, own) and (hint := suggest(option, others, likeness=0.5)):
+            raise DataError(f"there is no option {spelling!r}{hint}")
+    return backend.configure(options)
 
 
 def by_name(words: Iterable[str], usage: str) -> dict[str, Any]:

@@ -65,6 +65,7 @@ def test_the_json_has_the_documented_shape(tmp_path):
     assert saved["trace"][-1][1:] == [0, 5]
     assert {"backend", "seed", "steps", "compile_seconds", "search_seconds"} <= set(saved["stats"])
     assert (result["x"], result["double"], saved["stats"]["seed"]) == (5, 10, 3)
+    assert list(result) == ["x", "double"]
     with pytest.raises(KeyError, match="did you mean 'double'"):
         result["duble"]
 
@@ -181,6 +182,9 @@ def test_an_instance_file_brings_its_model_or_feeds_another(tmp_path):
         ({"target": 3}, "no objective"),
         ({"backend": "aneal"}, "did you mean 'anneal'"),
         ({"nonsense": 1}, "nonsense"),
+        ({"time_limit": 1}, "did you mean 'time'"),
+        ({"temperature": 1}, "it is for anneal"),
+        ({"backend": "anneal", "temprature": 1}, "did you mean 'temperature'"),
         ({"history": 1}, "history must be at least 2"),
         ({"history": 9, "solutions": 2}, "together"),
         ({"start": 5}, "assignment"),
@@ -196,6 +200,10 @@ def test_errors_say_whose_fault_it_is():
         lsm.compile("var x bool")
     with pytest.raises(lsm.ModelError, match="did you mean 'queens'"):
         lsm.load("quens")
+    with pytest.raises(lsm.ModelError, match="load reads files"):
+        lsm.compile("queens.lsm")
+    with pytest.raises(lsm.ModelError, match="compile takes"):
+        lsm.load(PICK)
     with pytest.raises(lsm.DataError):
         lsm.load("queens", m=3)
 

@@ -123,6 +123,12 @@ def test_values_are_read_by_type():
     assert json.loads(done.stdout)["outputs"] == {"all": [-3, 2.5, True, "007", 2, 4, [8]]}
 
 
+def test_text_fits_a_narrow_terminal(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "50")
+    values = run("solve", "queens", "n=20").stdout.partition("row = ")[2].splitlines()
+    assert 40 < max(map(len, values)) <= 50
+
+
 def test_strings_stay_text():
     model = write("m.lsm", "param s: str\nvar z: bool\noutput echo = s")
     text = run("check", model, "s=[red]\x1b[2Jé", "--solution", write("s.json", '{"z": true}')).stdout
@@ -133,7 +139,10 @@ def test_strings_stay_text():
     ("arguments", "cause"),
     [
         (["solve", "quens"], "did you mean 'queens'"),
-        (["solve", "missing.lsm"], "cannot read"),
+        (["solve", "queens.lsm"], "did you mean 'queens'"),
+        (["solve", "bad"], "did you mean 'bad.lsm'"),
+        (["solve", "folder/missing.lsm"], "cannot read"),
+        (["solve", "data.json", "queens"], "name a model before it"),
         (["solve", "bad.lsm"], "bad.lsm:1:"),
         (["solve", "queens", "8"], "NAME=VALUE"),
         (["solve", "queens", "n=many"], "n must be an integer"),

@@ -15,6 +15,7 @@ from lsm.backends.legs import Leg, new_leg, progress
 from lsm.backends.metropolis import Walk, metropolis
 from lsm.backends.penalty import Pressure, apply_pressure
 from lsm.backends.repertoire import Repertoire, rebalance
+from lsm.backends.weighting import Weighting, lower_ceiling
 from lsm.backends.worker import Worker
 from lsm.compiler.columns import Array
 from lsm.compiler.native import Reals, Struct, call, entry
@@ -24,17 +25,20 @@ _HOT_ACCEPTANCE = 0.1
 _FROZEN_ACCEPTANCE = 1e-5
 _NEGLIGIBLE = 1e-3  # of a leg's whole gain
 _REBALANCE_WORK = 50_000
+_FEWEST_STAGES = 500
+_CLOSING = 4  # bins, in which a search that violates something is pressed hard
 
 
 @dataclass(frozen=True)
 class Style:
     """`span` is how much of the range of temperatures is used, from the cold end. For the rest see `Pressure`."""
 
-    span: float = 0.75
-    rise: float = 0.03
+    span: float = 0.8
+    rise: float = 0.02
     relief: float = 0.002
     tighten: float = 0.0005
-    loosen: float = 0.002
+    loosen: float = 0.004
+    pace: float = 1.0  # stages for each move of every variable
 
 
 @dataclass(frozen=True)
@@ -55,9 +59,13 @@ class Cooling(Struct):
     walk: Walk
     pressure: Pressure
     metropolis: int
+    # If not 0, an entry that is called with `(squeezer, search)` whenever nothing is violated.
+    squeeze: int
+    squeezer: int
     stage: int
     hot: float
     cold: float
+    penalty: float  # as it stood before the leg closed in on a solution
     # By bin of progress.
     tried: Reals
     uphill: Reals
@@ -66,7 +74,8 @@ class Cooling(Struct):
 
 @entry
 def cool(cooling: Cooling, search: Search, leg: Leg) -> None:
-    walk, balanced, pressed, steps = cooling.walk, search.work, search.steps, 16
+    walk, balanced, steps = cooling.walk, search.work, 16
+    pressed, pressed_at, cooling.penalty = search.steps, 0.0, search.scale[0]
     while progress(leg, search) < 1:
         done, before, work = min(progress(leg, search), 0.999) * _BINS, search.steps, search.work
         walk.temperature = cooling.hot * math.pow(cooling.cold / cooling.hot, done / (_BINS - 1))
@@ -77,37 +86,64 @@ def cool(cooling: Cooling, search: Search, leg: Leg) -> None:
         steps = min(2 * steps, cooling.stage) if is_short else max(steps - steps // 8, 16)
         cooling.tried[int(done)] += search.steps - before
         cooling.uphill[int(done)] += walk.uphill
-        level = energy(search) if len(search.cost) > 1 else search.cost[0]
-        cooling.lowest[int(done)] = min(cooling.lowest[int(done)], level)
+        if len(search.cost) == 1 or not (search.violated or cooling.squeeze):
+            level = energy(search) if len(search.cost) > 1 else search.cost[0]
+            cooling.lowest[int(done)] = min(cooling.lowest[int(done)], level)
+        if cooling.squeeze and not search.violated:
+            call(cooling.squeeze, cooling.squeezer, search)
         if search.work > balanced + _REBALANCE_WORK:
             rebalance(walk.repertoire, 0.99)
             balanced = search.work
-        while len(search.h) and search.steps >= pressed + cooling.stage:
+        # A short leg has as many stages as a long one needs to get its weights right.
+        due = max((search.steps - pressed) / cooling.stage, (done - pressed_at) / _BINS * _FEWEST_STAGES)
+        for _ in range(int(due) if len(search.h) else 0):
             apply_pressure(cooling.pressure, search)
-            pressed += cooling.stage
+            pressed, pressed_at = search.steps, done
+            if done < _BINS - _CLOSING:
+                cooling.penalty = search.scale[0]
+            elif search.violated and len(search.cost) > 1 and not cooling.squeeze:
+                cooling.pressure.rise = max(cooling.pressure.rise, 0.1)
+                search.scale[0] = min(1.03 * search.scale[0], 100 * cooling.penalty)
+    search.scale[0] = cooling.penalty
 
 
-def run_leg(worker: Worker, walk: Walk, style: Style, unit: Array, known: Range, leg: Leg) -> Range:
+def run_leg(
+    worker: Worker,
+    walk: Walk,
+    style: Style,
+    unit: Array,
+    known: Range,
+    leg: Leg,
+    squeezer: Weighting | None = None,
+) -> Range:
     """Cool once from the present state, and return what is then known of the useful temperatures."""
     search = worker.search
     span = style.span if known.legs > 1 else 1.0
-    pressure = Pressure(unit=unit, rise=style.rise, relief=style.relief, tighten=style.tighten, loosen=style.loosen)
+    pressure = Pressure(
+        unit=unit, rise=style.rise, relief=style.relief, tighten=style.tighten, loosen=style.loosen
+    )
     cooling = Cooling(
         walk=walk,
         pressure=pressure,
         metropolis=metropolis.load(),
-        stage=max(128, len(worker.problem.space.free) + len(worker.problem.shuffled)),
+        stage=max(128, int((len(worker.problem.space.free) + len(worker.problem.shuffled)) / style.pace)),
         hot=known.cold * (known.hot / known.cold) ** span,
         cold=known.cold,
         tried=_BINS,
         uphill=_BINS,
         lowest=np.full(_BINS, np.inf),
     )
+    if squeezer:
+        cooling.squeeze, cooling.squeezer = lower_ceiling.load(), squeezer.address
     cool(cooling, search, leg)
+    if search.leg_cost[0] > 0 and len(search.cost) > 1 and not squeezer:
+        search.scale[0] *= 2
     return _revised(known, cooling, span)
 
 
 def _revised(known: Range, cooling: Cooling, span: float) -> Range:
+    if cooling.tried.sum() < 10 * cooling.stage:
+        return known  # the leg was too short to tell
     temperatures = cooling.hot * (cooling.cold / cooling.hot) ** ((np.arange(_BINS) + 0.5) / (_BINS - 1))
     acceptance = cooling.uphill / np.maximum(cooling.tried, 1)
     hot = known.hot
@@ -115,12 +151,11 @@ def _revised(known: Range, cooling: Cooling, span: float) -> Range:
         hot = temperatures[melted[-1]]
     elif span == 1 and acceptance[:3].max() < _HOT_ACCEPTANCE / 3:
         hot = min(1.5 * hot, known.hottest)
-    lowest = np.minimum.accumulate(np.where(np.arange(_BINS) < 2, np.inf, cooling.lowest))
-    if not np.isfinite(lowest[_BINS // 2]):
-        return known  # the leg was too short to tell
-    still_to_gain = lowest - lowest[-1]
     alive = acceptance > _FROZEN_ACCEPTANCE
-    alive &= still_to_gain > _NEGLIGIBLE * still_to_gain[np.isfinite(lowest)][0]
+    lowest = np.minimum.accumulate(np.where(np.arange(_BINS) < 2, np.inf, cooling.lowest))
+    if np.isfinite(lowest[_BINS // 2]):
+        still_to_gain = lowest - lowest[-1]
+        alive &= still_to_gain > _NEGLIGIBLE * still_to_gain[np.isfinite(lowest)][0]
     cold = 0.7 * temperatures[alive.nonzero()[0][-1]] if alive.any() else 1.5 * known.cold
     cold = max(math.sqrt(cold * known.cold) if known.legs else cold / 1.5, known.coldest)
     return replace(known, hot=hot, cold=min(cold, hot / 2), legs=known.legs + 1)
@@ -150,7 +185,17 @@ def first_work(worker: Worker) -> float:
 def anneal(worker: Worker, walk: Walk) -> None:
     """Ever longer legs, the last stretched to the end of the run."""
     unit, work = worker.search.weight.copy(), first_work(worker)
-    known, style = Range.wide(penalty.calibrate(worker)), Style(rise=0.03 if worker.problem.levels > 1 else 0.01)
+    known, style = (
+        Range.wide(penalty.calibrate(worker).finest(worker.search.scale)),
+        Style() if worker.problem.levels > 1 else Style(0.5),
+    )
     while worker.running:
-        known = run_leg(worker, walk, style, unit, known, new_leg(worker, work if 6 * work < legs.left(worker) else math.inf))
+        known = run_leg(
+            worker,
+            walk,
+            style,
+            unit,
+            known,
+            new_leg(worker, work if 6 * work < legs.left(worker) else math.inf),
+        )
         work *= 2

@@ -56,6 +56,9 @@ class Search(State):
     constants: Reals
     value_costs: Reals  # where the scores start
     scale: Reals
+    # No move is worth making that raises one of the levels from 1 to `capped` above its ceiling.
+    ceiling: Reals
+    capped: int
     rounding: Reals  # by level: the relative difference below which costs are equal
     # Rounding is cleared by a reset after so much work, or once the cost is far below its peak. 0: never.
     refresh_work: int
@@ -63,6 +66,7 @@ class Search(State):
     peak: float
 
     steps: int
+    turn: int  # for going through large sets of variables in order
     limit: Volatile  # another thread lowers it to stop this one
     clock: Clock
     floors: Reals
@@ -77,6 +81,8 @@ class Search(State):
     is_stray: Bytes
     trace: Reals
     traced: int
+    bests: int
+    thinnings: int  # each time the trace is full, every other entry goes
 
     journal: Integers  # variable and former value, since `mark`
     journaled: int  # or -1
@@ -207,7 +213,12 @@ def price(search: Search, bound: float) -> float:
                     search.score[at + search.trial[variable]] - search.score[at + search.value[variable]]
                 )
     pending &= ~search.scored if move.count == 1 else (1 << len(search.blocks)) - 1
-    return math.inf if ask(search, pending, bound) else energy_change(search)
+    if ask(search, pending, bound):
+        return math.inf
+    for level in range(1, search.capped + 1):
+        if search.delta[level] > 0 and search.cost[level] + search.delta[level] > search.ceiling[level]:
+            return math.inf
+    return energy_change(search)
 
 
 @kernel
@@ -240,14 +251,16 @@ def note_best(search: Search) -> None:
     for level in range(len(cost)):
         search.best_cost[level] = cost[level]
         at_floor &= cost[level] - search.rounding[level] * abs(cost[level]) <= search.floors[level]
-    if TRACE_WIDTH * search.traced == len(search.trace):
-        search.traced //= 2
-        for at in range(TRACE_WIDTH * search.traced):
+    if search.bests & ((1 << search.thinnings) - 1) == 0:  # otherwise it takes the place of the last
+        search.traced += 1
+    search.bests += 1
+    if TRACE_WIDTH * search.traced > len(search.trace):
+        search.traced, search.thinnings = (search.traced + 1) // 2, search.thinnings + 1
+        for at in range(TRACE_WIDTH * (search.traced - 1)):
             search.trace[at] = search.trace[2 * at - at % TRACE_WIDTH]
-    at = TRACE_WIDTH * search.traced
+    at = TRACE_WIDTH * (search.traced - 1)
     search.trace[at], search.trace[at + 1] = search.clock.microseconds, cost[0]
     search.trace[at + 2] = cost[min(1, len(cost) - 1)]
-    search.traced += 1
     if at_floor or (cost[0] == 0 and len(cost) > 1 and cost[1] <= search.target):
         search.finished_at, search.limit = search.steps, 0
 

@@ -5,6 +5,7 @@ import math
 from lsm.backends.engine import Search, change, discard, is_empty, price
 from lsm.backends.moves.change import is_free
 from lsm.backends.moves.swap import trade
+from lsm.backends.moves.wide import any_magnitude, room
 from lsm.backends.worker import Worker
 from lsm.compiler.native import Integers, Struct, entry, kernel
 from lsm.compiler.proximity.state import below
@@ -36,7 +37,14 @@ class Choice(Struct):
 def new_choice(worker: Worker, breadth: int) -> Choice:
     variables = len(worker.problem.sizes)
     barred = worker.problem.space.slots + variables
-    return Choice(breadth=breadth, barred_until=barred, moved_at=variables, seen_at=variables, turn=1, aspiration=-math.inf)
+    return Choice(
+        breadth=breadth,
+        barred_until=barred,
+        moved_at=variables,
+        seen_at=variables,
+        turn=1,
+        aspiration=-math.inf,
+    )
 
 
 @kernel
@@ -69,7 +77,11 @@ def weigh(choice: Choice, search: Search, merit: float, variable: int, value: in
         barred &= choice.barred_until[bar_of(search, partner, search.value[variable])] > choice.turn
     if barred and merit >= choice.aspiration:
         return
-    age = choice.by_age * (choice.moved_at[variable] - choice.moved_at[choice.variable]) if merit == choice.merit else -1
+    age = (
+        choice.by_age * (choice.moved_at[variable] - choice.moved_at[choice.variable])
+        if merit == choice.merit
+        else -1
+    )
     choice.ties = 1 if age < 0 else choice.ties + (age == 0)
     if age < 0 or (age == 0 and below(search, choice.ties) == 0):
         choice.merit, choice.variable, choice.value, choice.partner = merit, variable, value, partner
@@ -85,13 +97,32 @@ def weigh_by_scores(choice: Choice, search: Search, variable: int, first: int, l
         limit = hard + choice.merit / search.scale[0] + 1e-12
         for value in range(first, last + 1):
             if (search.score[slot + value] <= limit) & (value != old):
-                weigh(choice, search, search.scale[0] * (search.score[slot + value] - hard), variable, value, -1)
+                weigh(
+                    choice, search, search.scale[0] * (search.score[slot + value] - hard), variable, value, -1
+                )
                 limit = hard + choice.merit / search.scale[0] + 1e-12
         return
     for value in range(first, last + 1):
         if value != old:
             rise = scale * (search.score[base + value] - soft)
-            weigh(choice, search, merit_of(choice, search.scale[0] * (search.score[slot + value] - hard), rise), variable, value, -1)
+            weigh(
+                choice,
+                search,
+                merit_of(choice, search.scale[0] * (search.score[slot + value] - hard), rise),
+                variable,
+                value,
+                -1,
+            )
+
+
+@kernel
+def stepped(search: Search, variable: int, index: int) -> int:
+    """A value near the present one: the next on either side, and then some at any distance."""
+    direction = 1 - 2 * (index & 1)
+    most = room(search, variable, direction)
+    return int(
+        search.value[variable] + direction * any_magnitude(search, min(most, 1) if index < 2 else most)
+    )
 
 
 @entry
@@ -113,7 +144,12 @@ def consider_variable(choice: Choice, search: Search, variable: int, hint: int) 
         count = search.space.groups[domain.group].stop - first
     elif is_free(search, variable):
         first, count = domain.low if hint < 0 else hint, domain.high - domain.low + 1 if hint < 0 else 1
-        if domain.watchers & ~search.scored == 0 and len(search.cost) <= 2 and domain.slot >= 0:
+        if (
+            domain.watchers & ~search.scored == 0
+            and not search.capped
+            and len(search.cost) <= 2
+            and domain.slot >= 0
+        ):
             weigh_by_scores(choice, search, variable, first, first + count - 1)
             return
     for index in range(min(count, choice.breadth)):
@@ -122,12 +158,15 @@ def consider_variable(choice: Choice, search: Search, variable: int, hint: int) 
             value, partner = search.value[search.space.members[value]], search.space.members[value]
             trade(search, variable, partner)
         else:
-            change(search, variable, value)
+            is_step = count > choice.breadth and index < choice.breadth // 4
+            change(search, variable, stepped(search, variable, index) if is_step else value)
+            value = search.trial[variable]
         if not is_empty(search):
             delta = price(search, choice.merit if choice.criterion == BY_ENERGY else math.inf)
             hard = search.scale[0] * search.delta[0]
             discard(search)
-            weigh(choice, search, merit_of(choice, hard, delta - hard), variable, value, partner)
+            if delta < math.inf:
+                weigh(choice, search, merit_of(choice, hard, delta - hard), variable, value, partner)
 
 
 @kernel

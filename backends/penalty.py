@@ -1,6 +1,7 @@
 """Balances the levels of cost, so that one energy can stand for them all."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from lsm.compiler.native import Reals, Struct, entry, kernel
 
 _SAMPLES = 300
 _RAISED_AT_ONCE = 3
-_HEAVIEST = 1e4
+_HEAVIEST = 1e8
 
 
 class Sample(Struct):
@@ -33,24 +34,33 @@ def sample_moves(sample: Sample, search: Search) -> None:
             discard(search)
 
 
-def calibrate(worker: Worker) -> float:
-    """Scale the levels so that a typical move changes the first objective by 1, and each outweighs the next.
+@dataclass(frozen=True)
+class Changes:
+    """By level, about the least change that matters, and that of a typical move."""
 
-    Returns about the least change in energy that matters.
-    """
-    search = worker.search
+    least: Array
+    typical: Array
+
+    def finest(self, scales: Array) -> float:
+        """The least change in energy that matters: that of the last level that counts."""
+        last = scales.nonzero()[0][-1]
+        return float(scales[last] * self.least[last])
+
+
+def calibrate(worker: Worker) -> Changes:
+    """Scale the levels so that a typical move changes the first objective by 1, and each outweighs the next."""
+    search, objectives = worker.search, worker.problem.grounded.objectives
     kinds = [kind for kind in (next(change.offers(worker)), next(swap.offers(worker))) if len(kind.anchors)]
     sample = Sample(repertoire=repertoire(worker, kinds, focus=False), deltas=_SAMPLES * len(search.cost))
     sample_moves(sample, search)
-    hard, *objectives = (_sizes(deltas) for deltas in sample.deltas.reshape(_SAMPLES, -1).T)
-    search.scale[0] = 1 / max(1, hard[1] / 8)
-    least, unit = search.scale[0] * min(hard[0], 1), 1.0
-    for level, (small, typical) in enumerate(objectives, 1):
-        search.scale[level] = unit / typical
-        real = worker.problem.grounded.objectives[level - 1].value.real
-        least = search.scale[level] * (small if real else max(min(small, 1), small / 30))
-        unit = search.scale[level] * small / 8
-    return float(least)
+    small, typical = np.array([_sizes(deltas) for deltas in sample.deltas.reshape(_SAMPLES, -1).T]).T
+    # Random moves of a wide variable are huge, yet in the end a whole number comes down by ones.
+    whole = np.array([True, *(not objective.value.real for objective in objectives)])
+    least = np.where(whole, np.minimum(small, 1), small)
+    least[0] = min(least[0], search.weight.min(initial=1))
+    search.scale[0] = 1 / max(1, typical[0] / 8)
+    search.scale[1:] = np.cumprod([1, *(least / typical / 8)[1:-1]])[: len(objectives)] / typical[1:]
+    return Changes(least, typical)
 
 
 def _sizes(deltas: Array) -> Array:
@@ -78,10 +88,12 @@ class Pressure(Struct):
 @kernel
 def apply_pressure(pressure: Pressure, search: Search) -> None:
     for index in range(min(search.violated, _RAISED_AT_ONCE) if pressure.rise else 0):
-        constraint = search.violation[index] if search.violated <= _RAISED_AT_ONCE else random_violation(search)
+        constraint = (
+            search.violation[index] if search.violated <= _RAISED_AT_ONCE else random_violation(search)
+        )
         if search.weight[constraint] < _HEAVIEST * pressure.unit[constraint]:
             reweight(search, constraint, pressure.rise * search.weight[constraint])
-    if len(search.cost) > 1:
+    if len(search.cost) > 1 and search.scale[len(search.cost) - 1]:
         factor = 1 + pressure.tighten if search.violated else 1 - pressure.loosen
         search.scale[0] = min(max(search.scale[0] * factor, 1e-12), _HEAVIEST)
     pressure.due += pressure.relief * len(search.h)

@@ -54,14 +54,18 @@ def reduced_costs(problem: Problem) -> Array:
     slots, domains = offsets_of(problem.sizes), problem.space.variables.columns
     value, variable = spans(0 * problem.sizes, problem.sizes), owners(slots)
     cost = problem.value_costs.reshape(problem.levels, -1)[1]
-    spread = float(np.mean(reduce_rows(np.maximum, cost, slots) - reduce_rows(np.minimum, cost, slots))) or 1.0
+    spread = (
+        float(np.mean(reduce_rows(np.maximum, cost, slots) - reduce_rows(np.minimum, cost, slots))) or 1.0
+    )
     counts = np.where(rows.value < 0, problem.sizes[rows.variable], 1)
     slot = spans(slots[rows.variable] + np.maximum(rows.value, 0), counts)
     coef = rows.coef.repeat(counts) * np.where(rows.value.repeat(counts) < 0, value[slot], 1)
     start = offsets_of(counts)[rows.start]
     relaxation = Relaxation(
         variables=slots,
-        cost=np.where((domains["low"][variable] <= value) & (value <= domains["high"][variable]), cost, np.inf),
+        cost=np.where(
+            (domains["low"][variable] <= value) & (value <= domains["high"][variable]), cost, np.inf
+        ),
         limits=rows.limits,
         start=start,
         slot=slot,
@@ -106,7 +110,13 @@ def adjust_prices(relaxation: Relaxation, softness: float) -> None:
         limits, price, total = relaxation.limits[row], relaxation.price[row], 0.0
         for at in range(relaxation.start[row], relaxation.start[row + 1]):
             total += relaxation.coef[at] * relaxation.share[relaxation.slot[at]]
-        limit = limits.high if price > 0 else limits.low if price < 0 else min(max(total, limits.low), limits.high)
+        limit = (
+            limits.high
+            if price > 0
+            else limits.low
+            if price < 0
+            else min(max(total, limits.low), limits.high)
+        )
         if total != limit and limits.inside == 0:
             relaxation.step[row] *= 1.2 if (total - limit) * relaxation.step[row] > 0 else -0.6
             moved = price + relaxation.step[row]

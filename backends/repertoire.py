@@ -45,7 +45,9 @@ def repertoire(
     search = worker.search
     kinds = moves.available(worker) if kinds is None else kinds
     lists = {id(kind.anchors): kind.anchors for kind in kinds}
-    starts = dict(zip(lists, offsets_of(np.array([len(anchors) for anchors in lists.values()])), strict=False))
+    starts = dict(
+        zip(lists, offsets_of(np.array([len(anchors) for anchors in lists.values()])), strict=False)
+    )
     rows = []
     for kind in kinds:
         span = starts[id(kind.anchors)], starts[id(kind.anchors)] + len(kind.anchors)

@@ -4,14 +4,23 @@ With an objective the search must beat its best solution. So whenever it does no
 objective where that harms the constraints least, and then mends them where that costs least.
 """
 
-import os
 from dataclasses import dataclass
 
 import numpy as np
 
 from lsm.backends import penalty
 from lsm.backends.engine import Search, force, gather_candidates, random_violation, reweight
-from lsm.backends.greedy import BY_ENERGY, BY_GAIN, BY_REPAIR, Choice, bar_return, consider, forget, new_choice, put_on_trial
+from lsm.backends.greedy import (
+    BY_ENERGY,
+    BY_GAIN,
+    BY_REPAIR,
+    Choice,
+    bar_return,
+    consider,
+    forget,
+    new_choice,
+    put_on_trial,
+)
 from lsm.backends.legs import Leg, new_leg, progress
 from lsm.backends.options import Backend
 from lsm.backends.worker import Worker
@@ -20,13 +29,13 @@ from lsm.compiler.native import Indices, Reals, Struct, call, entry, kernel
 from lsm.compiler.proximity.block import OBJECTIVE
 from lsm.compiler.proximity.state import below, offer, uniform
 
-_SAMPLED_CONSTRAINTS = int(os.environ.get("W_SC", 12))
+_SAMPLED_CONSTRAINTS = 12
 _CANDIDATES = 400
 _SAMPLED_COSTLY = 100
 _TENURE = 3
 _BREADTH = 64
-_PAWS = int(os.environ.get("W_PAWS", 10))
-_FLAT = 0.15
+_RAISES_A_DECAY = 10
+_LEVEL_ODDS = 0.15
 
 
 class Weighting(Struct):
@@ -105,12 +114,12 @@ def descend_or_raise(weighting: Weighting, search: Search) -> None:
     first = below(search, search.violated)
     for index in range(min(search.violated, _SAMPLED_CONSTRAINTS)):
         consider_candidates(weighting, search, search.violation[(first + index) % search.violated], 32)
-    if choice.merit < -1e-9 or (choice.merit < 1e-9 and uniform(search) < _FLAT):
+    if choice.merit < -1e-9 or (choice.merit < 1e-9 and uniform(search) < _LEVEL_ODDS):
         make_chosen(weighting, search, 0)
         return
     raise_weights(weighting, search)
     weighting.rounds += 1
-    if weighting.rounds % _PAWS == 0:
+    if weighting.rounds % _RAISES_A_DECAY == 0:
         lower_weights(weighting, search)
 
 
@@ -126,31 +135,47 @@ def is_ahead(search: Search) -> bool:
 
 
 @kernel
-def gain_or_mend(weighting: Weighting, search: Search) -> None:
-    choice = weighting.choice
-    if search.violated and (is_ahead(search) or search.leg_cost[0] > 0):
-        forget(choice, BY_REPAIR)
-        consider_candidates(weighting, search, random_violation(search), _CANDIDATES)
-        if choice.variable >= 0:
-            make_chosen(weighting, search, below(search, _TENURE) + 1)
-        raise_weights(weighting, search)
-        return
-    forget(choice, BY_GAIN)
+def mend(weighting: Weighting, search: Search) -> None:
+    forget(weighting.choice, BY_REPAIR)
+    consider_candidates(weighting, search, random_violation(search), _CANDIDATES)
+    if weighting.choice.variable >= 0:
+        make_chosen(weighting, search, below(search, _TENURE) + 1)
+    raise_weights(weighting, search)
+
+
+@kernel
+def gain(weighting: Weighting, search: Search) -> None:
+    forget(weighting.choice, BY_GAIN)
     search.candidates = 0
     for index in range(min(weighting.costlies, _SAMPLED_COSTLY)):
         at = index if weighting.costlies <= _SAMPLED_COSTLY else below(search, weighting.costlies)
         offer(search, weighting.costly[at], -1)
-    call(weighting.consider, choice, search)
+    call(weighting.consider, weighting.choice, search)
     for _ in range(4 if search.objective else 0):
         consider_candidates(weighting, search, OBJECTIVE, 8)
-    if choice.variable >= 0:
+    if weighting.choice.variable >= 0:
         make_chosen(weighting, search, below(search, _TENURE) + 1)
+
+
+@kernel
+def note_costs(weighting: Weighting, search: Search) -> None:
+    for variable in range(len(search.value)):
+        note_cost(weighting, search, variable, search.value[variable])
+    search.work += 2 * len(search.value)
+
+
+@entry
+def lower_ceiling(weighting: Weighting, search: Search) -> None:
+    """From a solution, lower the first objective where that harms least, and let it rise no more."""
+    note_costs(weighting, search)
+    search.scale[1], weighting.choice.turn = 1.0, weighting.choice.turn + _TENURE + 2
+    gain(weighting, search)
+    search.scale[1], search.ceiling[1] = 0.0, search.cost[1]
 
 
 @entry
 def search_by_weights(weighting: Weighting, search: Search, leg: Leg) -> None:
-    for variable in range(len(search.value)):
-        note_cost(weighting, search, variable, search.value[variable])
+    note_costs(weighting, search)
     for constraint in range(len(search.h)):
         weighting.raised[weighting.raises] = constraint
         weighting.raises += search.weight[constraint] > 1.5 * weighting.unit[constraint]
@@ -160,12 +185,13 @@ def search_by_weights(weighting: Weighting, search: Search, leg: Leg) -> None:
         weighting.choice.turn += 1
         if len(search.cost) == 1:
             descend_or_raise(weighting, search)
+        elif search.violated and (is_ahead(search) or search.leg_cost[0] > 0):
+            mend(weighting, search)
         else:
-            gain_or_mend(weighting, search)
+            gain(weighting, search)
 
 
-def run_leg(worker: Worker, unit: Array, leg: Leg) -> None:
-    """Go on from the present state and weights, trying to beat `leg_cost`."""
+def new_weighting(worker: Worker, unit: Array) -> Weighting:
     problem, search = worker.problem, worker.search
     variables, slots = len(problem.sizes), problem.space.variables.columns["slot"]
     least = np.zeros(variables if len(problem.value_costs) else 0)
@@ -182,7 +208,7 @@ def run_leg(worker: Worker, unit: Array, leg: Leg) -> None:
         costly_at=variables,
     )
     weighting.choice.by_age = True
-    search_by_weights(weighting, search, leg)
+    return weighting
 
 
 @dataclass(frozen=True)
@@ -193,7 +219,7 @@ class Settings:
 def run(worker: Worker, settings: Settings) -> None:
     worker.begin()
     penalty.calibrate(worker)
-    run_leg(worker, worker.search.weight.copy(), new_leg(worker))
+    search_by_weights(new_weighting(worker, worker.search.weight.copy()), worker.search, new_leg(worker))
 
 
 BACKEND = Backend("weighting", "Raises the weights of constraints that stay violated", Settings, run)

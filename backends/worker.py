@@ -121,7 +121,7 @@ class Worker:
             space=problem.space,
             move=Move(variable=variables, piece=8),
             **dict.fromkeys(("value", "trial", "best", "is_stray", "listed"), variables),
-            **dict.fromkeys(("cost", "delta", "scale", "best_cost", "leg_cost"), levels),
+            **dict.fromkeys(("cost", "delta", "scale", "ceiling", "best_cost", "leg_cost"), levels),
             **dict.fromkeys(("h", "weight", "violation", "listed_at"), constraints),
             **dict.fromkeys(("candidate", "hint"), MOST_CANDIDATES),
             score=levels * problem.space.slots if scored else 0,

@@ -1,10 +1,10 @@
 """The kinds of move, one file each. See `mover` for the protocol."""
 
-from lsm.backends.moves import axes, chain, change, near, segments, swap
+from lsm.backends.moves import axes, chain, change, near, segments, swap, twins, wide
 from lsm.backends.moves.mover import Moves
 from lsm.backends.worker import Worker
 
-_KINDS = (change, swap, segments, near, axes, chain)
+_KINDS = (change, swap, wide, twins, segments, near, axes, chain)
 
 
 def available(worker: Worker) -> list[Moves]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from lsm.backends.engine import Search, change
 from lsm.backends.moves.change import is_free, other_value
-from lsm.backends.moves.mover import Mover, Moves
+from lsm.backends.moves.mover import Mover, Moves, mask_of
 from lsm.backends.moves.swap import admits, trade
 from lsm.backends.worker import Worker
 from lsm.compiler.native import Indices, entry, kernel
@@ -90,10 +90,8 @@ def propose_double_cross(axis: Axis, search: Search, variable: int, hint: int) -
 
 def offers(worker: Worker) -> Iterator[Moves]:
     problem = worker.problem
-    is_free_variable, is_movable = (np.zeros(len(problem.sizes), bool) for _ in range(2))
-    is_free_variable[problem.space.free] = is_movable[problem.space.free] = is_movable[problem.shuffled] = (
-        True
-    )
+    is_free_variable = mask_of(problem, problem.space.free)
+    is_movable = mask_of(problem, problem.space.free, problem.shuffled)
     grids = [grid for grid in problem.arrays if grid.ndim > 1 or is_free_variable[grid].any()]
     for grid in sorted(grids, key=lambda grid: -np.count_nonzero(is_movable[grid]))[:_MOST_ARRAYS]:
         if np.bincount(grid.ravel(), minlength=1).max() > 1:
@@ -105,8 +103,8 @@ def offers(worker: Worker) -> Iterator[Moves]:
             cell = np.full(len(problem.sizes), -1)
             cell[rows.ravel()] = np.arange(rows.size)
             axis = Axis(variable=rows.ravel(), cell=cell, length=rows.shape[-1], siblings=rows.shape[-2])
-            yield Moves("fill", propose_fill, axis, free, symmetric=False)
-            yield Moves("slide", propose_slide, axis, anchors, symmetric=False)
+            yield Moves("fill", propose_fill, axis, free)
+            yield Moves("slide", propose_slide, axis, anchors)
             if axis.siblings > 1:
-                yield Moves("cross", propose_cross, axis, anchors, symmetric=False)
-                yield Moves("double cross", propose_double_cross, axis, anchors, symmetric=False)
+                yield Moves("cross", propose_cross, axis, anchors)
+                yield Moves("double cross", propose_double_cross, axis, anchors)

@@ -44,7 +44,9 @@ def propose(chain: Chain, search: Search, variable: int, hint: int) -> None:
         forget(choice, BY_ENERGY)
         offered, search.candidates = search.candidates, 0
         for index in range(offered):
-            if choice.moved_at[search.candidate[index]] != choice.turn and is_free(search, search.candidate[index]):
+            if choice.moved_at[search.candidate[index]] != choice.turn and is_free(
+                search, search.candidate[index]
+            ):
                 offer(search, search.candidate[index], search.hint[index])
         call(chain.consider, choice, search)
         if choice.variable < 0:
@@ -61,4 +63,4 @@ def propose(chain: Chain, search: Search, variable: int, hint: int) -> None:
 def offers(worker: Worker) -> Iterator[Moves]:
     if len(worker.search.h) and len(worker.problem.space.free):
         chain = Chain(choice=new_choice(worker, _BREADTH), consider=consider.load(), reached=2 * _LINKS)
-        yield Moves("chain", propose, chain, worker.problem.space.free, symmetric=False)
+        yield Moves("chain", propose, chain, worker.problem.space.free)

@@ -3,8 +3,6 @@
 One variable takes a value, one that had this value makes way, and so on for a link or two.
 """
 
-import numpy as np
-
 from lsm.backends.engine import Search, change
 from lsm.backends.moves.mover import Mover, Moves
 from lsm.compiler.columns import Array, group_offsets, lengths, offsets_of, owners, spans
@@ -52,9 +50,14 @@ def propose(core: Core, search: Search, variable: int, hint: int) -> None:
 
 def within(problem: Problem, chosen: Array) -> list[Moves]:
     """The moves among the slots of a mask, which has at least one for each variable."""
-    variable, value = owners(offsets_of(problem.sizes))[chosen], spans(0 * problem.sizes, problem.sizes)[chosen]
+    variable, value = (
+        owners(offsets_of(problem.sizes))[chosen],
+        spans(0 * problem.sizes, problem.sizes)[chosen],
+    )
     start = group_offsets(variable, len(problem.sizes))
     has_choice = lengths(start) > 1
-    takers, taker = index_by(value[has_choice[variable]], int(problem.sizes.max()), variable[has_choice[variable]])
+    takers, taker = index_by(
+        value[has_choice[variable]], int(problem.sizes.max()), variable[has_choice[variable]]
+    )
     cores = [Core(links=links, start=start, value=value, takers=takers, taker=taker) for links in range(1, 5)]
-    return [Moves("core", propose, core, has_choice.nonzero()[0], symmetric=False) for core in cores]
+    return [Moves("core", propose, core, has_choice.nonzero()[0]) for core in cores]

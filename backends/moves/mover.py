@@ -7,7 +7,10 @@ variable, or nothing if there is none. `hint` is a value for the variable that w
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from lsm.compiler.columns import Array
+from lsm.compiler.lower import Problem
 from lsm.compiler.native import Entry, Struct
 
 
@@ -23,4 +26,11 @@ class Moves:
     propose: Entry[Any, None]
     mover: Mover
     anchors: Array
-    symmetric: bool = True  # whether a move is as likely as the one that undoes it
+
+
+def mask_of(problem: Problem, *lists: Array) -> Array:
+    """By variable, whether it is in any of the lists."""
+    mask = np.zeros(len(problem.sizes), bool)
+    for variables in lists:
+        mask[variables] = True
+    return mask

@@ -37,4 +37,4 @@ def offers(worker: Worker) -> Iterator[Moves]:
     for block in worker.blocks:
         if isinstance(block, Arcs) and len(block.near):
             anchors = worker.problem.groups.members[block.start :][: block.size]
-            yield Moves("near", propose, Near(arcs=block), anchors, symmetric=False)
+            yield Moves("near", propose, Near(arcs=block), anchors)

@@ -1,17 +1,21 @@
 """Two variables trade values: members of one group, or free variables of one array."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from lsm.backends.engine import Search, assign
-from lsm.backends.moves.mover import Mover, Moves
+from lsm.backends.moves.mover import Mover, Moves, mask_of
 from lsm.backends.worker import Worker
-from lsm.compiler.columns import join, offsets_of, owners
+from lsm.compiler.lower import Problem
 from lsm.compiler.native import Indices, entry, kernel
+from lsm.compiler.proximity.block import index_by
 from lsm.compiler.proximity.state import FREE, below
 
 _TRIES = 256
+_CACHED = 50_000
+_PICKED_FROM = 16
 
 
 class Arrays(Mover):
@@ -25,7 +29,11 @@ def partner(search: Search, variable: int, hint: int, pool: Indices, start: int,
     """One of `pool[start:stop]` with another value, the hinted one if that is soon found."""
     other = variable
     for attempt in range(min(_TRIES, 8 * (stop - start))):
-        other = pool[start + below(search, stop - start)]
+        # In a pool too large for the cache, a random member is a long wait away and the next one is as good.
+        search.turn += 1
+        other = pool[
+            start + (search.turn % (stop - start) if stop - start > _CACHED else below(search, stop - start))
+        ]
         search.work += 2
         if search.value[other] != search.value[variable] and (
             hint < 0 or attempt > 32 or search.value[other] == hint
@@ -68,15 +76,47 @@ def propose_exchange(arrays: Arrays, search: Search, variable: int, hint: int) -
         trade(search, variable, partner(search, variable, hint, arrays.variable, start, stop))
 
 
-def offers(worker: Worker) -> Iterator[Moves]:
-    problem = worker.problem
-    yield Moves("swap", propose_swap, Mover(), problem.shuffled)
-    is_free = np.zeros(len(problem.sizes), bool)
-    is_free[problem.space.free] = True
-    pool = [np.unique(variables[is_free[variables]]) for variables in problem.arrays]
-    pool = [variables for variables in pool if len(variables) > 1]
-    start, variable = offsets_of(np.array([len(variables) for variables in pool], np.int64)), join(pool)
+@kernel
+def scored_rise(search: Search, variable: int, value: int) -> float:
+    slot, rise = search.space.variables[variable].slot, 0.0
+    for level in range(len(search.scale) if slot >= 0 else 0):
+        at = level * search.space.slots + slot
+        rise += search.scale[level] * (search.score[at + value] - search.score[at + search.value[variable]])
+    return rise
+
+
+@entry
+def propose_picked(mover: Mover, search: Search, variable: int, hint: int) -> None:
+    """Of several swaps, the one that the scores like best."""
+    if search.space.variables[variable].group >= 0:
+        group, best, least = search.space.groups[search.space.variables[variable].group], variable, math.inf
+        search.work += 4 * _PICKED_FROM
+        for _ in range(_PICKED_FROM):
+            other = search.space.members[group.start + below(search, group.stop - group.start)]
+            rise = scored_rise(search, variable, search.value[other]) + scored_rise(
+                search, other, search.value[variable]
+            )
+            if rise < least and search.value[other] != search.value[variable]:
+                best, least = other, rise
+        trade(search, variable, best)
+
+
+def arrays_of(problem: Problem) -> Arrays:
+    """The free variables of each array that has several."""
     array = np.full(len(problem.sizes), -1)
-    array[variable] = owners(start)
-    arrays = Arrays(array=array, start=start, variable=variable)
-    yield Moves("exchange", propose_exchange, arrays, variable, symmetric=False)
+    for number, variables in enumerate(problem.arrays):
+        array[variables] = number
+    array[~mask_of(problem, problem.space.free)] = -1
+    array[np.bincount(array + 1)[array + 1] < 2] = -1
+    (members,) = (array >= 0).nonzero()
+    start, variable = index_by(array[members], len(problem.arrays), members)
+    return Arrays(array=array, start=start, variable=variable)
+
+
+def offers(worker: Worker) -> Iterator[Moves]:
+    yield Moves("swap", propose_swap, Mover(), worker.problem.shuffled)
+    if worker.search.scored and len(worker.problem.shuffled) > 4 * _PICKED_FROM:
+        yield Moves("picked swap", propose_picked, Mover(), worker.problem.shuffled)
+    if len(worker.problem.space.free) > 1:
+        arrays = arrays_of(worker.problem)
+        yield Moves("exchange", propose_exchange, arrays, arrays.variable)

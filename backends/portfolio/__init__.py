@@ -5,60 +5,88 @@ half. Threads share the arms of a round, meet at its end, and all come to the sa
 """
 
 import math
+from dataclasses import replace
+from functools import partial
+from operator import attrgetter
 
-from lsm.backends import cooling, flips, legs, penalty
-from lsm.backends.cooling import Range
+from lsm.backends import cooling, flips, legs
 from lsm.backends.portfolio import exhaustion
-from lsm.backends.portfolio.arms import Kit, Memory, arms_for
+from lsm.backends.portfolio.arms import Arm, Kit, Memory, arms_for, refine
 from lsm.backends.worker import Worker
+from lsm.compiler.columns import Array
 
 _GROWTH = 2.5
 _OPEN_ROUND = 0.04  # the share of the run that a round with all arms may take
 _LONGEST_RACE = 30e9  # a longer run drops its arms as one of this much work would
+_LATER_OBJECTIVES = 0.25  # their share of each round
 # A space is gone through once that takes no more than a few legs.
 _WORK_A_STATE, _PATIENCE = 200, 8
 
 
 def run(worker: Worker) -> None:
-    problem, search, threads = worker.problem, worker.search, worker.run.limits.threads
-    if flips.is_uniform(problem):
+    if flips.is_uniform(worker.problem):
         flips.run(worker, 0, probsat=True)
         return
     worker.begin()
-    if not worker.running:
-        return
-    kit, arms, temperatures = Kit(worker), arms_for(problem), Range.wide(penalty.calibrate(worker))
-    cooling.descend(worker, kit.walk)
-    start = Memory(search.value.copy(), kit.unit, search.scale[0], temperatures, (math.inf,) * problem.levels)
-    memories, ranking = [start] * len(arms), list(range(len(arms)))
-    states = exhaustion.states(problem)
-    work, fewest, rounds = cooling.first_work(worker), 1 if problem.levels > 1 else 2, 0
-    left = horizon = min(post for post in worker.exchange(legs.left(worker)) if post is not None)
-    while worker.running:
-        turns = math.ceil(len(ranking) / threads)
-        if turns * work > _OPEN_ROUND * min(horizon, _LONGEST_RACE):
-            ranking = ranking[: max(fewest, math.ceil(len(ranking) / 2))]
-            turns = math.ceil(len(ranking) / threads)
-        if is_last := (1 + 1.5 * _GROWTH) * turns * work > left:
-            ranking, turns = ranking[:fewest] if rounds else ranking[:threads], 1
-        done = {}
-        for turn in range(turns):
-            arm = ranking[(turn * threads + worker.index) % len(ranking)]
-            if worker.running:
-                done[arm] = arms[arm].leg(kit, memories[arm], math.inf if is_last else work)
-                import os
-                if "V" in os.environ and worker.run.limits.seed == 0: m = done[arm]; print(f"{worker.run.seconds:.2f} {work:.0e} {is_last} {arms[arm].name} {m.record} T {m.temperatures.hot:.3g} {m.temperatures.cold:.3g} pen {m.penalty:.3g} work/ns {search.work / worker.run.seconds / 1e9:.2f}")
-        rounds += 1
-        if worker.index == 0 and _WORK_A_STATE * states <= min(_PATIENCE * work, left / 4):
-            exhaustion.exhaust(worker)
-            states = math.inf
-        posts = [post for post in worker.exchange((done, legs.left(worker))) if post is not None]
-        for arm in ranking:
-            memories[arm] = min((post[0][arm] for post in posts if arm in post[0]), key=_record, default=memories[arm])
-        ranking.sort(key=lambda arm: memories[arm].record)
-        left, work = min(post[1] for post in posts), work * _GROWTH
-        horizon = max(horizon, left)
+    if worker.running:
+        kit = Kit(worker)
+        cooling.descend(worker, kit.walk)
+        if worker.running:
+            Race(kit).run()
 
 
-def _record(memory: Memory) -> tuple[float, ...]:
-    return memory.record
+class Race:
+    def __init__(self, kit: Kit) -> None:
+        self.kit, self.worker, problem, search = kit, kit.worker, kit.worker.problem, kit.worker.search
+        start = Memory(search.value.copy(), kit.unit, search.scale[0], None, (math.inf,) * problem.levels)
+        self.ranking = arms_for(problem)
+        self.refiners = [
+            Arm(f"objective {level}", partial(refine, level)) for level in range(2, problem.levels)
+        ]
+        self.memories = dict.fromkeys([*self.ranking, *self.refiners], start)
+        self.best, self.left = start.values, 0.0
+
+    def run(self) -> None:
+        worker, threads = self.worker, self.worker.run.limits.threads
+        work, states = cooling.first_work(worker), exhaustion.states(worker.problem)
+        self._meet({})
+        horizon, is_first = self.left, True
+        while worker.running:
+            # Without a solution to compare, the figures say too little to settle on one arm.
+            fewest = 1 if self.memories[self.ranking[0]].record[0] == 0 else 2
+            if math.ceil(len(self.ranking) / threads) * work > _OPEN_ROUND * min(horizon, _LONGEST_RACE):
+                del self.ranking[max(fewest, math.ceil(len(self.ranking) / 2)) :]
+            turns = math.ceil(len(self.ranking) / threads)
+            if (1 + 1.5 * _GROWTH) * turns * work > self.left:
+                del self.ranking[threads if is_first or fewest > 1 else 1 :]
+                turns, work = 1, self.left * (1 - _LATER_OBJECTIVES) if self.refiners else math.inf
+            arms = [
+                self.ranking[(turn * threads + worker.index) % len(self.ranking)] for turn in range(turns)
+            ]
+            results = self._legs(arms, work)
+            if worker.index == 0 and _WORK_A_STATE * states <= min(_PATIENCE * work, self.left / 4):
+                exhaustion.exhaust(worker)
+                states = math.inf
+            self._meet(results)
+            for arm in self.refiners:
+                self.memories[arm] = replace(self.memories[arm], values=self.best)
+                self._meet(
+                    self._legs([arm], work * _LATER_OBJECTIVES / (1 - _LATER_OBJECTIVES) / len(self.refiners))
+                )
+            work, horizon, is_first = work * _GROWTH, max(horizon, self.left), False
+
+    def _legs(self, arms: list[Arm], work: float) -> dict[str, Memory]:
+        running = (arm for arm in arms if self.worker.running)
+        return {arm.name: arm.leg(self.kit, self.memories[arm], work) for arm in running}
+
+    def _meet(self, results: dict[str, Memory]) -> None:
+        """Take each arm's best outcome and the best state from all threads."""
+        search = self.worker.search
+        own: tuple[list[float], Array] = search.best_cost.tolist(), search.best.copy()
+        posts = [post for post in self.worker.exchange((results, own, legs.left(self.worker))) if post]
+        for arm, memory in self.memories.items():
+            outcomes = (post[0][arm.name] for post in posts if arm.name in post[0])
+            self.memories[arm] = min(outcomes, key=attrgetter("record"), default=memory)
+        self.ranking.sort(key=lambda arm: self.memories[arm].record)
+        self.best = min((post[1] for post in posts), key=lambda best: best[0])[1]
+        self.left = min(post[2] for post in posts)

@@ -1,18 +1,21 @@
 """The methods that the portfolio tries. Each goes on, leg after leg, from where it left off."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 
-from lsm.backends import cooling, flips, relaxation, weighting
+from lsm.backends import cooling, flips, penalty, relaxation
 from lsm.backends.cooling import Range, Style
 from lsm.backends.legs import new_leg
 from lsm.backends.metropolis import Walk, new_walk
 from lsm.backends.moves import core
 from lsm.backends.portfolio import conflicts
 from lsm.backends.repertoire import repertoire
+from lsm.backends.weighting import Weighting, new_weighting, search_by_weights
 from lsm.backends.worker import Worker
 from lsm.compiler.columns import Array, offsets_of, reduce_rows, spans
 from lsm.compiler.lower import Problem
@@ -25,7 +28,7 @@ class Memory:
     values: Array
     weights: Array
     penalty: float
-    temperatures: Range
+    temperatures: Range | None
     record: tuple[float, ...]
 
 
@@ -35,11 +38,33 @@ class Kit:
     def __init__(self, worker: Worker) -> None:
         self.worker, search = worker, worker.search
         self.unit = search.weight.copy()
+        self.changes = penalty.calibrate(worker)
         self._cores: dict[float, Walk] = {}
 
     @cached_property
     def walk(self) -> Walk:
         return new_walk(repertoire(self.worker, sweep=True))
+
+    @cached_property
+    def capped_walk(self) -> Walk:
+        """Sweeps do not look at ceilings."""
+        return new_walk(repertoire(self.worker))
+
+    def cool(
+        self, walk: Walk, style: Style, known: Range | None, work: float, squeezer: Weighting | None = None
+    ) -> Range:
+        known = known or Range.wide(self.changes.finest(self.worker.search.scale))
+        return cooling.run_leg(
+            self.worker, walk, style, self.unit, known, new_leg(self.worker, work), squeezer
+        )
+
+    @contextmanager
+    def capped(self, levels: int, scales: Array) -> Iterator[None]:
+        """Hold the first objectives at or below their present values, and steer by other scales meanwhile."""
+        search, former = self.worker.search, self.worker.search.scale.copy()
+        search.capped, search.ceiling[:], search.scale[:] = levels, search.cost, scales
+        yield
+        search.capped, search.scale[:] = 0, former
 
     @cached_property
     def reduced_costs(self) -> Array:
@@ -51,7 +76,9 @@ class Kit:
             problem, costs = self.worker.problem, self.reduced_costs
             count = len(problem.sizes) + int(breadth * relaxation.rows(problem))
             chosen = costs <= np.sort(costs[np.isfinite(costs)])[:count][-1]
-            self._cores[breadth] = new_walk(repertoire(self.worker, core.within(problem, chosen), focus=False))
+            self._cores[breadth] = new_walk(
+                repertoire(self.worker, core.within(problem, chosen), focus=False)
+            )
         return self._cores[breadth]
 
 
@@ -60,7 +87,7 @@ class Arm:
     """`run` is given the work that the leg may take, and returns what it now knows of the temperatures."""
 
     name: str
-    run: Callable[[Kit, Range, float], Range]
+    run: Callable[[Kit, Range | None, float], Range | None]
 
     def leg(self, kit: Kit, memory: Memory, work: float) -> Memory:
         search = kit.worker.search
@@ -71,55 +98,83 @@ class Arm:
         return Memory(search.value.copy(), search.weight.copy(), search.scale[0], temperatures, record)
 
 
-def _anneal(style: Style, kit: Kit, known: Range, work: float) -> Range:
-    return cooling.run_leg(kit.worker, kit.walk, style, kit.unit, known, new_leg(kit.worker, work))
+def _anneal(style: Style, kit: Kit, known: Range | None, work: float) -> Range | None:
+    return kit.cool(kit.walk, style, known, work)
 
 
-def _anneal_core(style: Style, breadth: float, kit: Kit, known: Range, work: float) -> Range:
+def _anneal_core(style: Style, breadth: float, kit: Kit, known: Range | None, work: float) -> Range | None:
     sizes = kit.worker.problem.sizes
     cheapest = np.where(kit.reduced_costs == 0, spans(0 * sizes, sizes), 0)
     kit.worker.load(reduce_rows(np.maximum, cheapest, offsets_of(sizes)))
-    return cooling.run_leg(kit.worker, kit.core(breadth), style, kit.unit, known, new_leg(kit.worker, work))
+    return kit.cool(kit.core(breadth), style, known, work)
 
 
-def _weigh(kit: Kit, known: Range, work: float) -> Range:
-    weighting.run_leg(kit.worker, kit.unit, new_leg(kit.worker, work))
+def _squeeze(style: Style, kit: Kit, known: Range | None, work: float) -> Range | None:
+    """Anneal the constraints alone, under a ceiling on the first objective that sinks with each solution."""
+    worker, scales = kit.worker, np.zeros(kit.worker.problem.levels)
+    scales[0] = 1
+    with kit.capped(1, scales):
+        if worker.search.leg_cost[0] > 0:  # it starts from the first solution, wherever that is
+            worker.search.ceiling[1] = math.inf
+        if not style.span:  # too cold for any uphill move: only the weights lead out of a minimum
+            known = Range(*kit.changes.finest(scales) / np.array([12, 20, 12, 20]))
+        return kit.cool(kit.capped_walk, style, known, work, new_weighting(worker, kit.unit))
+
+
+def refine(level: int, kit: Kit, known: Range | None, work: float) -> Range | None:
+    """Anneal one of the later objectives, holding those before it."""
+    worker, scales = kit.worker, kit.worker.search.scale.copy()
+    scales[1:] /= scales[level] * kit.changes.typical[level]
+    scales[1:level] = 0
+    with kit.capped(level - 1, scales):
+        return kit.cool(kit.capped_walk, Style(0.5), known, work)
+
+
+def _weigh(kit: Kit, known: Range | None, work: float) -> Range | None:
+    search_by_weights(new_weighting(kit.worker, kit.unit), kit.worker.search, new_leg(kit.worker, work))
     return known
 
 
-def _tabu(tenure: int, kit: Kit, known: Range, work: float) -> Range:
-    conflicts.run_leg(kit.worker, new_leg(kit.worker, work), tenure)
+def _tabu(kit: Kit, known: Range | None, work: float) -> Range | None:
+    conflicts.run_leg(kit.worker, new_leg(kit.worker, work))
     return known
 
 
-def _flip(kit: Kit, known: Range, work: float) -> Range:
+def _flip(kit: Kit, known: Range | None, work: float) -> Range | None:
     flips.run(kit.worker, 0, probsat=True, leg=new_leg(kit.worker, work))
     return known
 
 
+def _has_bounds(problem: Problem) -> bool:
+    """Whether the first objective is of only some of the variables, so that others can move while it is held."""
+    plans = [number for number, plan in enumerate(problem.plans) if plan.level == 1]
+    watchers = problem.space.variables.columns["watchers"][
+        np.concatenate([problem.space.free, problem.shuffled])
+    ]
+    return bool(np.mean(watchers & sum(1 << number for number in plans) != 0) < 0.6)
+
+
 def arms_for(problem: Problem) -> list[Arm]:
     """The likeliest first."""
-    import os
-    if "ARMS" in os.environ:
-        A = lambda *a: Arm(f"A{a}", partial(_anneal, Style(*a)))
-        C = lambda k, *a: Arm(f"C{k}{a}", partial(_anneal_core, Style(*a), k))
-        T = lambda t: Arm(f"T{t}", partial(_tabu, t))
-        W, F = Arm("W", _weigh), Arm("F", _flip)
-        return eval("[" + os.environ["ARMS"] + "]")
     if problem.levels == 1:
         return [
             *([Arm("flips", _flip)] if flips.applies(problem) else []),
-            Arm("tabu", partial(_tabu, 10)),
-            Arm("anneal, gentle weights", partial(_anneal, Style(0.4, 0.01))),
-            Arm("weighting", _weigh),
-            Arm("anneal, brisk weights", partial(_anneal, Style(0.6, 0.1))),
+            Arm("tabu", _tabu),
+            Arm("anneal, brisk weights", partial(_anneal, Style(span=0.6, rise=0.1))),
+            Arm("anneal, gentle weights", partial(_anneal, Style(span=0.4, rise=0.01))),
         ]
+    anneal = Arm("anneal", partial(_anneal, Style()))
     if not any(len(plan.units) for plan in problem.plans):
-        return [Arm(f"anneal over {span:.0%}", partial(_anneal, Style(span))) for span in (0.75, 0.45)]
-    cores = (10, 3, 25) if relaxation.applies(problem) else ()
+        return [anneal]
+    squeezes = [
+        Arm("squeeze", partial(_squeeze, Style(span=0, rise=0.1, pace=20))),
+        Arm("squeeze, warm", partial(_squeeze, Style(span=0.3, rise=0.01, pace=20))),
+    ]
+    style = Style(span=0.75, relief=0.0005, tighten=0.001, loosen=0.003)
+    cores = [Arm(f"core of {breadth}", partial(_anneal_core, style, breadth)) for breadth in (10, 3, 25)]
     return [
-        Arm("anneal, brisk weights", partial(_anneal, Style(0.75, 0.05))),
-        *(Arm(f"core of {k}", partial(_anneal_core, Style(0.75, 0.003, 0.0005, 0.0005, 0.003), k)) for k in cores),
+        *(squeezes if _has_bounds(problem) else ()),
+        anneal,
+        *(cores if relaxation.applies(problem) else ()),
         Arm("weighting", _weigh),
-        Arm("anneal, gentle weights", partial(_anneal, Style(0.5, 0.01))),
     ]

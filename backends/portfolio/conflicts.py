@@ -10,12 +10,12 @@ from lsm.compiler.proximity.state import below
 _MOST_CONSTRAINTS = 300
 _MOST_VARIABLES = 16
 _BREADTH = 48
+_TENURE = 10  # a move is barred for as many turns as there are violations, and up to so many more
 
 
 class Conflicts(Struct):
     choice: Choice
     consider: int
-    tenure: int
 
 
 @entry
@@ -36,12 +36,11 @@ def search_conflicts(conflicts: Conflicts, search: Search, leg: Leg) -> None:
                 break
         if choice.variable >= 0:
             put_on_trial(choice, search)
-            bar_return(choice, search, count + below(search, conflicts.tenure))
+            bar_return(choice, search, count + below(search, _TENURE))
             force(search)
             least = min(least, search.weighted)
 
 
-def run_leg(worker: Worker, leg: Leg, tenure: int) -> None:
-    """A move is barred for as many turns as there are violations, and up to `tenure` more."""
-    conflicts = Conflicts(choice=new_choice(worker, _BREADTH), consider=consider.load(), tenure=tenure)
+def run_leg(worker: Worker, leg: Leg) -> None:
+    conflicts = Conflicts(choice=new_choice(worker, _BREADTH), consider=consider.load())
     search_conflicts(conflicts, worker.search, leg)

@@ -39,6 +39,11 @@ def sweep(spins: Spins, heat: Heat, search: Search, steps: int) -> None:
 
 def offer(worker: Worker) -> Moves | None:
     problem, block = worker.problem, worker.blocks[0] if len(worker.blocks) == 1 else None
-    if isinstance(block, Matches) and block.level and (problem.sizes == 2).all() and not worker.search.observe:
+    if (
+        isinstance(block, Matches)
+        and block.level
+        and (problem.sizes == 2).all()
+        and not worker.search.observe
+    ):
         return Moves("sweep", sweep, Spins(block=block), problem.space.free)
     return None

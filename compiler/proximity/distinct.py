@@ -8,11 +8,13 @@ import numpy as np
 from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import filled, join, lengths, offsets_of, owners, reduce_rows
 from lsm.compiler.columns import groups as grouped
-from lsm.compiler.native import Indices, entry, kernel
+from lsm.compiler.native import Indices, entry, kernel, prefetch
 from lsm.compiler.proximity.block import Block, Kind, Plan, index_by
 from lsm.compiler.proximity.state import State, below, offer, set_violation
 from lsm.compiler.structure.analysis import Analysis
 from lsm.compiler.structure.groups import Groups, all_different_atoms
+
+_CACHED = 200_000  # buckets
 
 
 class Distinct(Block):
@@ -62,6 +64,12 @@ def reset(block: Distinct, state: State) -> None:
 @entry
 def price(block: Distinct, state: State) -> None:
     move, delta = state.move, 0.0
+    for index in range(move.count if len(block.count) > _CACHED else 0):  # wait for all at once
+        variable = move.variable[index]
+        for item in range(block.start[variable], block.start[variable + 1]):
+            for value in (state.value[variable], state.trial[variable]):
+                prefetch(block.count, bucket_of(block, item, value))
+                prefetch(state.weight, block.first + bucket_of(block, item, value))
     for step in (1, -1):  # try the move on the counts, then take it back
         for index in range(move.count):
             variable = move.variable[index]

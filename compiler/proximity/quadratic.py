@@ -49,7 +49,9 @@ def spread(block: Quadratic, state: State, one: int, counter: int, old: int, new
     values = block.values
     for layer in range(layers(block)):
         for value in range(values):
-            block.row[value] = cell(block, layer, new, value) - (cell(block, layer, old, value) if old >= 0 else 0.0)
+            block.row[value] = cell(block, layer, new, value) - (
+                cell(block, layer, old, value) if old >= 0 else 0.0
+            )
         for other in range(len(block.variable)):
             amount = flow_of(block, layer, one, other) - flow_of(block, layer, counter, other)
             scores = block.level * state.space.slots + block.slot[other]
@@ -90,7 +92,11 @@ def price(block: Quadratic, state: State) -> None:
 def commit(block: Quadratic, state: State) -> None:
     move = state.move
     first, last = move.variable[0], move.variable[max(move.count - 1, 0)]
-    is_swap = move.count == 2 and state.trial[first] == state.value[last] and state.trial[last] == state.value[first]
+    is_swap = (
+        move.count == 2
+        and state.trial[first] == state.value[last]
+        and state.trial[last] == state.value[first]
+    )
     for index in range(1 if is_swap else move.count):
         variable = move.variable[index]
         one, counter = block.number[variable], block.number[last] if is_swap else -1

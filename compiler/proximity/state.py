@@ -135,5 +135,5 @@ def offer(state: State, variable: int, hint: int) -> None:
     if entry.group == DERIVED:
         variable, hint = state.space.members[~entry.position + state.value[variable]], -1
     state.candidate[state.candidates] = variable
-    state.hint[state.candidates] = hint
+    state.hint[state.candidates] = hint if entry.low <= hint <= entry.high else -1
     state.candidates += 1

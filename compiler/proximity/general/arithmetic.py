@@ -75,7 +75,7 @@ def on_floats(op: int, a: float, b: float) -> float:
     if op == Op.LOG:
         return math.log(a) if a > 0 else 0.0
     if op == Op.POWER:
-        power = math.pow(a, b)
+        power = a * a if b == 2 else math.pow(a, b)
         return 0.0 if math.isnan(power) or (a == 0 and b < 0) else power
     if b == 0:
         return 0.0

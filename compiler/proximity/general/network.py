@@ -122,19 +122,25 @@ def recount_ports(net: Network, state: State, number: int, before: Integers, aft
 
 
 @kernel
+def exceeds(word: int, other: int, floats: int) -> bool:
+    return as_float(word) > as_float(other) if floats else word > other
+
+
+@kernel
 def greatest(net: Network, state: State, number: int) -> int:
+    """All ports are looked at only if the one that was greatest has fallen, and none has risen past it."""
     cell = net.cells[number]
-    best, link = net.word[len(net.owner) + number], net.touched[number]
-    rescan = cell.floats != 0 or cell.ports <= 8 or net.resetting != 0
-    while link and not rescan:
-        rescan = net.word[link - 1] < net.settled[link - 1] == net.settled[len(net.owner) + number]
-        best, link = max(best, net.word[link - 1]), net.next_port[link - 1]
-    if rescan:
+    best = former = net.word[len(net.owner) + number]
+    link, has_fallen = net.touched[number], False
+    while link:
+        has_fallen |= net.settled[link - 1] == former != net.word[link - 1]
+        best = net.word[link - 1] if exceeds(net.word[link - 1], best, cell.floats) else best
+        link = net.next_port[link - 1]
+    if net.resetting or (has_fallen and best == former):
         best = net.word[cell.first]
         state.work += cell.ports
         for port in range(cell.first + 1, cell.first + cell.ports):
-            word = net.word[port]
-            best = word if (as_float(word) > as_float(best) if cell.floats else word > best) else best
+            best = net.word[port] if exceeds(net.word[port], best, cell.floats) else best
     return int(best)
 
 

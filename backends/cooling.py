@@ -31,7 +31,7 @@ _CLOSING = 4  # bins, in which a search that violates something is pressed hard
 
 @dataclass(frozen=True)
 class Style:
-    """`span` is how much of the range of temperatures is used, from the cold end. For the rest see `Pressure`."""
+    """`span` is how much of the range of temperatures is used, from the cold end. See `Pressure` too."""
 
     span: float = 0.8
     rise: float = 0.02

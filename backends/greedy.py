@@ -18,7 +18,7 @@ BY_ENERGY, BY_REPAIR, BY_GAIN = range(3)
 class Choice(Struct):
     criterion: int
     breadth: int  # the most moves to look at for one variable
-    # By slot, or for a variable without slots after them by variable: the turn until which it may not be taken.
+    # By slot, and then by variable for those without: the turn until which a value may not be taken.
     barred_until: Integers
     moved_at: Integers
     by_age: int  # whether, of equal moves, the one whose variable has rested longest wins

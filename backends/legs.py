@@ -29,7 +29,7 @@ def left(worker: Worker) -> float:
 
 
 def new_leg(worker: Worker, work: float = math.inf) -> Leg:
-    """A leg that starts now, and ends with the run at the latest. Long ones go by the clock where they may."""
+    """A leg that starts now and ends with the run at the latest. Long ones go by the clock if they may."""
     run, search = worker.run, worker.search
     leg = Leg(first_work=search.work, work=work, first_step=search.steps, steps=ENDLESS, ticks=math.inf)
     if run.limits.steps is not None:

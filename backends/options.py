@@ -78,7 +78,7 @@ def option(default: Any, help: str, *choices: str, low: float = 0, high: float =
 
 @dataclass(frozen=True)
 class Backend(Generic[Settings]):
-    """`run` is called once on each thread, and returns when its worker is stopped or it has nothing to try."""
+    """`run` is called once on each thread, and returns when its worker is stopped or has nothing to try."""
 
     name: str
     summary: str

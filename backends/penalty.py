@@ -48,7 +48,7 @@ class Changes:
 
 
 def calibrate(worker: Worker) -> Changes:
-    """Scale the levels so that a typical move changes the first objective by 1, and each outweighs the next."""
+    """Scale the levels: a typical move changes the first objective by 1, and each outweighs the next."""
     search, objectives = worker.search, worker.problem.grounded.objectives
     kinds = [kind for kind in (next(change.offers(worker)), next(swap.offers(worker))) if len(kind.anchors)]
     sample = Sample(repertoire=repertoire(worker, kinds, focus=False), deltas=_SAMPLES * len(search.cost))
@@ -56,7 +56,7 @@ def calibrate(worker: Worker) -> Changes:
     small, typical = np.array([_sizes(deltas) for deltas in sample.deltas.reshape(_SAMPLES, -1).T]).T
     # Random moves of a wide variable are huge, yet in the end a whole number comes down by ones.
     whole = np.array([True, *(not objective.value.real for objective in objectives)])
-    least = np.where(whole, np.minimum(small, 1), small)
+    least: Array = np.where(whole, np.minimum(small, 1), small)
     least[0] = min(least[0], search.weight.min(initial=1))
     search.scale[0] = 1 / max(1, typical[0] / 8)
     search.scale[1:] = np.cumprod([1, *(least / typical / 8)[1:-1]])[: len(objectives)] / typical[1:]

@@ -108,7 +108,7 @@ def lower_weights(weighting: Weighting, search: Search) -> None:
 
 @kernel
 def descend_or_raise(weighting: Weighting, search: Search) -> None:
-    """Thornton's PAWS: go downhill, now and then level, and otherwise raise the weights. They decay slowly."""
+    """Thornton's PAWS: go downhill, now and then level, and otherwise raise weights, which slowly decay."""
     choice = weighting.choice
     forget(choice, BY_ENERGY)
     first = below(search, search.violated)

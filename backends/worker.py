@@ -64,7 +64,7 @@ class Worker:
         return self._with_positions(values)
 
     def begin(self, calibrated: bool = True) -> None:
-        """Make the blocks ready at the present values. `calibrated` weights even out the constraints' steps."""
+        """Make the blocks ready at the present values. `calibrated` evens out the constraints' steps."""
         search, at = self.search, 0
         for number, (plan, block) in enumerate(zip(self.problem.plans, self.blocks, strict=False)):
             block.level, block.first = plan.level, at

@@ -32,7 +32,7 @@ def applies(problem: Problem) -> bool:
 
 
 def is_uniform(problem: Problem) -> bool:
-    """Whether the clauses look drawn at random: nearly all of one length above 2, no variable in very many."""
+    """Whether the clauses look drawn at random: nearly all of one length above 2, and spread evenly."""
     if not applies(problem) or len(problem.sizes) < 20:
         return False
     clauses = problem.plans[0].block

@@ -1,4 +1,4 @@
-"""Moves along an array's axes. In a roster: a run of days is filled, or traded within a row or between two."""
+"""Moves along an array's axes. In a roster, a run of days is filled, or traded in a row or between two."""
 
 from collections.abc import Iterator
 
@@ -27,7 +27,7 @@ class Axis(Mover):
 
 @kernel
 def stretch(axis: Axis, search: Search, variable: int, longest: int) -> tuple[int, int]:
-    """The first cell and the length of a random stretch that covers the variable; length 0 if there is none."""
+    """The first cell and the length of a random stretch over the variable; length 0 if there is none."""
     cell = axis.cell[variable]
     longest = min(longest, _SHORT) if random_bits(search) & 7 else longest
     length, column = 1 + below(search, longest), cell % axis.length

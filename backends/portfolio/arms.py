@@ -123,7 +123,7 @@ def _squeeze(style: Style, kit: Kit, known: Range | None, work: float) -> Range 
 
 def refine(level: int, kit: Kit, known: Range | None, work: float) -> Range | None:
     """Anneal one of the later objectives, holding those before it."""
-    worker, scales = kit.worker, kit.worker.search.scale.copy()
+    scales = kit.worker.search.scale.copy()
     scales[1:] /= scales[level] * kit.changes.typical[level]
     scales[1:level] = 0
     with kit.capped(level - 1, scales):
@@ -146,7 +146,7 @@ def _flip(kit: Kit, known: Range | None, work: float) -> Range | None:
 
 
 def _has_bounds(problem: Problem) -> bool:
-    """Whether the first objective is of only some of the variables, so that others can move while it is held."""
+    """Whether the first objective is of only some variables, so that others can move while it is held."""
     plans = [number for number, plan in enumerate(problem.plans) if plan.level == 1]
     watchers = problem.space.variables.columns["watchers"][
         np.concatenate([problem.space.free, problem.shuffled])

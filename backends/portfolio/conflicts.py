@@ -1,4 +1,4 @@
-"""Tabu search among the variables of violated constraints, as Galinier and Hao's TabuCol does for colourings."""
+"""Tabu search among the variables of violated constraints, as in Galinier and Hao's TabuCol."""
 
 from lsm.backends.engine import Search, force, gather_candidates
 from lsm.backends.greedy import BY_ENERGY, Choice, bar_return, consider, forget, new_choice, put_on_trial

@@ -1,4 +1,4 @@
-"""Going through every assignment of a small space, which proves the best one optimal or that none is feasible."""
+"""Going through a small space, which proves the best assignment optimal or that none is a solution."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""Flips, for a quadratic objective of Booleans and nothing else. So many are taken that commits are inlined."""
+"""Flips, for a quadratic objective of Booleans alone. So many are taken that commits are inlined."""
 
 from lsm.backends.engine import Search, keep_if_best, note_stray
 from lsm.backends.heat import Heat, exponential, note_accepted

@@ -1,4 +1,4 @@
-"""Swaps within a group, for a quadratic assignment. Only those that the objective allows are priced in full."""
+"""Swaps, for a quadratic assignment. Only those that the objective allows are priced in full."""
 
 import numpy as np
 

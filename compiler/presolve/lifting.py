@@ -1,8 +1,8 @@
 """An objective that is flat almost everywhere becomes a bound and constraints, which have slopes.
 
-`minimize max(loads)` turns into a variable that every load must stay within, and counting the bins in use into
-a Boolean for each that must be on if the bin has anything. A search can then lower the bound, and see how far
-it is from getting away with that. A bound may be loose, so the search's cost can be above the model's.
+`minimize max(loads)` turns into a variable that every load must stay within, and counting the bins in use
+into a Boolean for each that must be on if the bin has anything. A search can then lower the bound and see how
+far it is from getting away with that. A bound may be loose, so the search's cost can be above the model's.
 """
 
 import numpy as np

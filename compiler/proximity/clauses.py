@@ -4,12 +4,24 @@ A literal's code is `2 * slot + negated`. The scores credit a literal with each 
 true: the clauses that it would make, or would break.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from lsm.compiler.circuit import Op, Terms
-from lsm.compiler.columns import chunks, join, lengths, offsets_of, owners, reduce_rows
+from lsm.compiler.columns import (
+    Array,
+    Pool,
+    chunks,
+    has_repeats,
+    lengths,
+    offsets_of,
+    pick,
+    reduce_rows,
+    transpose,
+)
 from lsm.compiler.native import Indices, Integers, Reals, entry, kernel
-from lsm.compiler.proximity.block import OBJECTIVE, Block, Kind, Plan, index_by, weight_of
+from lsm.compiler.proximity.block import OBJECTIVE, Block, Kind, Plan, weight_of
 from lsm.compiler.proximity.state import State, below, offer, set_violation
 from lsm.compiler.structure.analysis import Analysis
 from lsm.compiler.structure.groups import Groups
@@ -75,7 +87,7 @@ def reset(block: Clauses, state: State) -> None:
 
 @kernel
 def flipped_slot(state: State, turn: int) -> int:
-    """Each change of the move flips two slots: one on, at an even turn, and one off. Below 0 if it has none."""
+    """Each change flips two slots: one on, at an even turn, and one off. Below 0 if it has none."""
     variable = state.move.variable[turn >> 1]
     slot = state.space.variables[variable].slot
     return int(slot + (state.value[variable] if turn & 1 else state.trial[variable]) if slot >= 0 else -1)
@@ -163,49 +175,25 @@ KIND = Kind("clauses", reset, price, commit, suggest, reweight, keeps_scores=Tru
 
 
 def recognise(analysis: Analysis, groups: Groups, terms: Terms, level: int) -> list[Plan]:
-    circuit = analysis.circuit
-    disjunction = circuit.op[terms.node] == Op.ANY
-    if level:
-        # Soft clauses of two Booleans are left to `matches`, which merges them and is quicker.
-        ends = analysis.support.first[terms.node], analysis.support.second[terms.node]
-        pair = (ends[0] >= 0) & (circuit.sizes[ends[0]] == 2) & (circuit.sizes[ends[1]] == 2)
-        candidates = (disjunction & ~pair).nonzero()[0]
-    else:
-        # A constraint on one literal is a clause too, so that WalkSAT's own loop can have unit clauses.
-        low, high = circuit.bounds(Terms.nodes(terms.node, True))
-        unit = analysis.support.is_unary(terms.node) & (low == 0) & (high == 1) & ~circuit.real[terms.node]
-        zero_when_true = disjunction & (terms.coef + terms.const == 0)
-        candidates = (zero_when_true | (unit & (terms.const == np.maximum(-terms.coef, 0)))).nonzero()[0]
-    variable_of = np.arange(analysis.variables, dtype=np.int32).repeat(
-        np.where(analysis.slot < 0, 0, circuit.sizes)
-    )
-    atoms, counts, literals = [], [], []
-    for part in chunks(np.maximum(circuit.arity[terms.node[candidates]], 1)):
-        for many in (True, False):
-            rows = candidates[part]
-            rows = rows[(disjunction[rows] & (terms.coef[rows] < 0) | (level > 0)) == many]
-            if many:
-                truths, offsets = circuit.arguments(terms.node[rows])
-            else:
-                sign = np.where(terms.coef[rows] < 0, 1, -1)
-                truths, offsets = Terms(terms.node[rows], sign, (1 - sign) // 2), np.arange(len(rows) + 1)
-            if len(rows):
-                codes = analysis.literals(truths)
-                usable = reduce_rows(np.minimum, codes, offsets) >= 0
-                if usable.any():
-                    keys = np.sort(owners(offsets) * analysis.variables + variable_of[codes >> 1])
-                    usable[keys[1:][keys[1:] == keys[:-1]] // analysis.variables] = False
-                atoms.append(rows[usable])
-                counts.append(lengths(offsets)[usable])
-                literals.append(codes[usable.repeat(lengths(offsets))])
-    taken = join(atoms)
-    if not len(taken):
+    sizes = np.where(analysis.slot < 0, 0, analysis.circuit.sizes)
+    variable_of = np.arange(analysis.variables, dtype=np.int32).repeat(sizes)
+    taken, counts, literals = (Pool(np.int32) for _ in range(3))
+    for part in chunks(analysis.circuit.arity.take(terms.node)):
+        for rows, truths, offsets in _disjunctions(analysis, terms[part], level):
+            codes = analysis.literals(truths)
+            usable = reduce_rows(np.minimum, codes, offsets) >= 0
+            if usable.any():
+                usable &= ~has_repeats(variable_of.take(codes >> 1), offsets)
+            taken.extend(part.start + rows[usable])
+            counts.extend(lengths(offsets)[usable])
+            literals.extend(codes[usable.repeat(lengths(offsets))])
+    atoms, literal = taken.items, literals.items
+    if not len(atoms):
         return []
-    start, literal = offsets_of(join(counts)), join(literals, np.int32)
-    del atoms, counts, literals
-    owner = np.arange(len(taken), dtype=np.int32).repeat(lengths(start))
-    occurrences, occurrence = index_by(literal, 2 * analysis.slots, owner)
-    coef = terms.coef[taken]
+    start = offsets_of(counts.items).astype(np.int32)
+    del counts
+    occurrences, occurrence = transpose(literal, start, 2 * analysis.slots)
+    coef = pick(terms.coef, atoms)
     block = Clauses(
         price=-coef if level else np.abs(coef),
         start=start,
@@ -213,8 +201,31 @@ def recognise(analysis: Analysis, groups: Groups, terms: Terms, level: int) -> l
         variable_of=variable_of,
         occurrences=occurrences,
         occurrence=occurrence,
-        tally=len(taken),
-        trial=len(taken),
+        tally=len(atoms),
+        trial=len(atoms),
     )
     watched = variable_of[lengths(occurrences[::2]) > 0]
-    return [Plan(KIND, block, taken, watched, block.price, constant=coef.sum() if level else 0.0)]
+    return [Plan(KIND, block, atoms, watched, block.price, constant=coef.sum() if level else 0.0)]
+
+
+def _disjunctions(analysis: Analysis, terms: Terms, level: int) -> Iterator[tuple[Array, Terms, Array]]:
+    """Atoms whose cost depends on whether any of some truths holds, with those truths and their offsets."""
+    circuit, support = analysis.circuit, analysis.support
+    wanted = circuit.op.take(terms.node) == Op.ANY
+    if level:
+        # Soft clauses of two Booleans are left to `matches`, which merges them and is quicker.
+        first, second = support.first[terms.node], support.second[terms.node]
+        wanted &= (first < 0) | (circuit.sizes[first] != 2) | (circuit.sizes[second] != 2)
+    else:
+        wanted &= (terms.coef < 0) & (terms.coef + terms.const == 0)
+    if len(rows := wanted.nonzero()[0]):
+        yield rows, *circuit.arguments(terms.node[rows])
+    if level:
+        return
+    # A constraint on one literal is a clause too, so that WalkSAT's own loop can have unit clauses.
+    rows = (~wanted & support.is_unary(terms.node) & ~circuit.real[terms.node]).nonzero()[0]
+    low, high = circuit.bounds(Terms.nodes(terms.node[rows]))
+    rows = rows[(low == 0) & (high == 1) & (terms.const[rows] == np.maximum(-terms.coef[rows], 0))]
+    if len(rows):
+        sign = np.where(terms.coef[rows] < 0, 1, -1)
+        yield rows, Terms(terms.node[rows], sign, (1 - sign) // 2), np.arange(len(rows) + 1)

@@ -1,4 +1,4 @@
-"""The cost of an arc: a function of two members of a group, as a table or, if that is too large, a formula."""
+"""The cost of an arc: a function of two members of a group, as a table or, if too large, a formula."""
 
 import numpy as np
 

@@ -20,7 +20,7 @@ _CACHED = 200_000  # buckets
 class Distinct(Block):
     start: Indices  # the items by variable
     variable: Indices
-    # Two numbers for each item: its bucket is `origin + stride * value`, or with stride 0 `mapped[origin + value]`.
+    # Two numbers for each item. Its bucket is `origin + stride * value`, or else `mapped[origin + value]`.
     rule: Indices
     mapped: Indices
     taken: Indices  # buckets that items of data are in
@@ -128,16 +128,14 @@ def recognise(analysis: Analysis, groups: Groups, terms: Terms, level: int) -> l
     items, offsets = circuit.arguments(terms.node[atoms])
     direct = ~items.symbolic | (circuit.arity[items.node] == 0)
     low, high = circuit.bounds(items)
-    span = (
-        reduce_rows(np.maximum, high, offsets) - reduce_rows(np.minimum, low, offsets).astype(np.float64) + 1
-    )
+    span = reduce_rows(np.maximum, high, offsets) - reduce_rows(np.minimum, low, offsets) + 1
     usable = reduce_rows(np.logical_and, direct | analysis.tabulated[items.node], offsets)
-    usable &= span <= 16 * lengths(offsets) + 4096
+    usable &= (span > 0) & (span <= 16 * lengths(offsets) + 4096)  # a vast span wraps around
     if not usable.any():
         return []
     kept = usable.repeat(lengths(offsets))
     items, direct, low, offsets = items[kept], direct[kept], low[kept], offsets_of(lengths(offsets)[usable])
-    buckets = offsets_of(span[usable].astype(np.int64))
+    buckets = offsets_of(span[usable])
     origin = items.const + (buckets[:-1] - reduce_rows(np.minimum, low, offsets))[owners(offsets)]
     variable, stride = support.first[items.node], np.where(direct, items.coef, 0)
     mapped, used, curved = [], 0, (~direct).nonzero()[0]

@@ -45,7 +45,7 @@ def layers(block: Quadratic) -> int:
 
 @kernel
 def spread(block: Quadratic, state: State, one: int, counter: int, old: int, new: int) -> None:
-    """Update the scores for `one` going from `old`, or -1, to `new`, while `counter`, or -1, goes the other way."""
+    """Update the scores: `one` goes from `old`, or -1, to `new`, and `counter`, or -1, the other way."""
     values = block.values
     for layer in range(layers(block)):
         for value in range(values):

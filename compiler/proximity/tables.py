@@ -118,7 +118,8 @@ UNSCORED = Kind("pair tables", reset, price, commit, suggest)
 
 
 def recognise(analysis: Analysis, groups: Groups, terms: Terms, level: int) -> list[Plan]:
-    plans, matching, short, long = [], [], [], []
+    plans: list[Plan] = []
+    matching, short, long = (list[PairAtoms]() for _ in range(3))
     for pairs in pair_atoms(analysis, terms):
         is_match = matches.is_match(pairs, level)
         if is_match.any():

@@ -2,7 +2,7 @@
 
 A *cell* computes one operation of its *ports*. A port is a linear form, which *wires* keep current as their
 sources change: a variable, a slot or another cell. So a sum costs one addition for each term that changed,
-and needs no cell. The first ports are *sinks*, with no cell: one for each level, then one for each constraint.
+and needs no cell. The first ports are *sinks*, with no cell: one for each level, then one a constraint.
 
 Pricing writes in place and keeps a log. The next price undoes it, unless a commit came between.
 """
@@ -56,7 +56,7 @@ class Network(Block):
     tally: Integers  # by cell, for those that count
     counting: Indices  # those of them in the log
     counted: int
-    # Linked lists, by number plus 1: the waiting cells of each depth, and the touched ports of a cell or the sinks.
+    # Linked lists, by number plus 1: the waiting cells of each depth, and the touched ports of each cell.
     waiting: Indices
     next_cell: Indices
     touched: Indices

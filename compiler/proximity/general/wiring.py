@@ -100,7 +100,7 @@ def _add_cells(analysis: Analysis, ports: list[Forms]) -> tuple[Array, Array]:
     circuit = analysis.circuit
     through = (circuit.arity > 0) & ~analysis.tabulated
     done = np.zeros(len(circuit), bool)
-    nodes, counts, seen = [], [], 0
+    nodes, counts, seen = list[Array](), list[Array](), 0
     while True:
         sources = join([forms.source for forms in ports[seen:]]) - analysis.first_node_source
         wanted, seen = sources[sources >= 0], len(ports)
@@ -130,7 +130,7 @@ def _attachments(circuit: Circuit, nodes: Array, cells: Array, cell_of: Array) -
         cells["origin"][cells["op"] == op], cells["extent"][cells["op"] == op] = origin, extent
 
     def of(op: Op) -> Array:
-        return nodes[cells["op"] == op]
+        return nodes.compress(cells["op"] == op)
 
     numbers, which = np.unique(circuit.argument(of(Op.LOOKUP), 1).const, return_inverse=True)
     tables = [circuit.tables[number] for number in numbers.tolist()]

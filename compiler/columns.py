@@ -1,6 +1,9 @@
 """Vector idioms for ragged data: a flat column cut into rows by `offsets`, which has one entry more."""
 
+import ctypes
+import sys
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -11,18 +14,50 @@ Array = NDArray[Any]
 
 # Work on long columns goes a chunk at a time, so that temporaries stay small and in cache.
 CHUNK = 1 << 16
+_LARGE_BLOCK = 1 << 25  # bytes
 
 
+@lru_cache(maxsize=1024, typed=True)
 def filled(value: float, length: int, dtype: DTypeLike = np.int64) -> Array:
     """A read-only column of one value, which takes no memory."""
-    return np.ndarray((length,), dtype, np.array(value, dtype).tobytes(), strides=(0,))
+    return np.ndarray((length,), dtype, np.array(value + 0, dtype).tobytes(), strides=(0,))
+
+
+def is_filled(column: Array) -> bool:
+    """Whether the column plainly holds one value throughout."""
+    return len(column) == 1 or (len(column) > 0 and not column.strides[0])
+
+
+def compact(column: Array) -> Array:
+    """The column, as a `filled` one if its values are all the same."""
+    if len(column) and (is_filled(column) or (column == column[0]).all()):
+        return filled(column.item(0), len(column), column.dtype)
+    return column
 
 
 def pick(column: Array, rows: Array | slice) -> Array:
     """`column[rows]`, keeping a `filled` column free."""
-    if isinstance(rows, slice) or column.strides[0] or not len(column):
+    if isinstance(rows, slice):
         return column[rows]
-    return filled(column[0], int(np.count_nonzero(rows)) if rows.dtype == bool else len(rows), column.dtype)
+    is_mask = rows.dtype.kind == "b"
+    if column.strides[0] or not len(column):
+        return column[rows] if is_mask or not column.flags.c_contiguous else column.take(rows)
+    return filled(column.item(0), int(np.count_nonzero(rows)) if is_mask else len(rows), column.dtype)
+
+
+def extent(column: Array) -> tuple[Any, Any]:
+    """The least and the greatest value, or 0 and 0, as Python numbers, which cannot overflow."""
+    if len(column) == 1:
+        return column.item(), column.item()
+    if len(column) > 16 and column.strides[0]:
+        return column.min().item(), column.max().item()
+    values = column[:16].tolist() or [0]
+    return min(values), max(values)
+
+
+def magnitude(integers: Array) -> int:
+    low, high = extent(integers)
+    return int(max(-low, high))
 
 
 def offsets_of(counts: Array) -> Array:
@@ -56,7 +91,7 @@ def spans(starts: Array, counts: Array) -> Array:
 def reduce_rows(operation: np.ufunc, items: Array, offsets: Array, empty: float = 0) -> Array:
     """Reduce each row by `operation`; a row without items gives `empty`."""
     present = offsets[1:] > offsets[:-1]
-    if present.all() and len(present):
+    if np.count_nonzero(present) == len(present) > 0:
         return operation.reduceat(items, offsets[:-1], dtype=items.dtype)
     result = np.full(len(present), empty, items.dtype)
     if len(items):
@@ -71,14 +106,21 @@ def sum_rows(items: Array, offsets: Array) -> Array:
     return reduce_rows(np.add, items.astype(np.int64) if items.dtype == bool else items, offsets)
 
 
+def is_sorted(keys: Array) -> bool:
+    return not np.count_nonzero(keys[1:] < keys[:-1])
+
+
 def stable_order(keys: Array) -> Array:
     """A stable argsort of non-negative integers. Sorting packed words is ten times as fast as NumPy's."""
+    if is_sorted(keys):
+        return np.arange(len(keys))
     bits = len(keys).bit_length()
     if len(keys) < 256 or int(keys.max()).bit_length() + bits > 63:
         return keys.argsort(kind="stable")
     packed = keys.astype(np.int64)
     packed <<= bits
-    packed |= np.arange(len(keys), dtype=np.uint32)
+    for part in stretches(len(keys)):
+        packed[part] |= np.arange(part.start, part.stop)
     packed.sort()
     packed &= (1 << bits) - 1
     return packed
@@ -93,6 +135,14 @@ def runs(*keys: Array) -> Array:
     return starts.nonzero()[0]
 
 
+def distinct(items: Array) -> Array:
+    """The different items in rising order. Plain `np.unique` hashes them, which takes many times as long."""
+    if len(items) < 2:
+        return items
+    ordered = np.sort(items)
+    return ordered.take(runs(ordered)[:-1])
+
+
 def groups(keys: Array) -> Iterator[tuple[int, Array]]:
     """Each distinct non-negative key, in rising order, with the rows that have it."""
     order = stable_order(keys)
@@ -100,14 +150,40 @@ def groups(keys: Array) -> Iterator[tuple[int, Array]]:
         yield int(keys[order[start]]), order[start:stop]
 
 
+def stretches(length: int) -> Iterator[slice]:
+    """Cut a column into stretches of CHUNK items."""
+    return (slice(start, min(start + CHUNK, length)) for start in range(0, length, CHUNK))
+
+
 def chunks(counts: Array) -> Iterator[slice]:
     """Cut rows of the given lengths into stretches of about CHUNK items."""
-    ends = counts.cumsum()
-    start = 0
-    while start < len(counts):
-        stop = int(ends.searchsorted(ends[start] + CHUNK, "right"))
-        yield slice(start, stop)
-        start = stop
+    for part in stretches(len(counts)):
+        ends, start = counts[part].cumsum(), 0
+        while start < len(ends):
+            stop = int(ends.searchsorted(ends[start] + CHUNK, "right"))
+            yield slice(part.start + start, part.start + stop)
+            start = stop
+
+
+def has_repeats(items: Array, offsets: Array) -> Array:
+    """Which rows hold some number twice. The numbers are not negative."""
+    width = int(items.max(initial=0)) + 1
+    keys = np.sort(owners(offsets) * width + items)
+    repeats = np.zeros(len(offsets) - 1, bool)
+    repeats[keys[1:][keys[1:] == keys[:-1]] // width] = True
+    return repeats
+
+
+def transpose(items: Array, offsets: Array, count: int) -> tuple[Array, Array]:
+    """For each number below `count` the rows that hold it, as offsets and rows of 32 bits."""
+    packed = np.empty(len(items), np.int64)
+    for rows in chunks(lengths(offsets)):
+        inner = offsets[rows.start : rows.stop + 1]
+        part = slice(inner[0], inner[-1])
+        packed[part] = items[part].astype(np.int64) << 32 | owners(inner) + rows.start
+    packed.sort()
+    starts = [packed.searchsorted(np.arange(p.start, p.stop) << 32) for p in stretches(count + 1)]
+    return join(starts, np.int32), packed.astype(np.int32)
 
 
 def fingerprint(*columns: Array) -> Array:
@@ -130,6 +206,23 @@ def join(columns: Sequence[Array], dtype: DTypeLike = np.int64) -> Array:
     return np.concatenate(columns, dtype=dtype, casting="unsafe") if columns else np.empty(0, dtype)
 
 
+def join_compactly(columns: Sequence[Array]) -> Array:
+    """Concatenate one column or more. If all are `filled` alike, so is the result."""
+    first = columns[0]
+    if all(is_filled(c) and c.dtype == first.dtype and c.item(0) == first.item(0) for c in columns):
+        return filled(first.item(0), sum(map(len, columns)), first.dtype)
+    return np.concatenate(columns)
+
+
+def widened(column: Array, values: Array) -> Array:
+    """The column, or a copy in 64 bits if it is of int8 and too narrow for these values."""
+    if column.itemsize == 1 and column.dtype.kind == "i":
+        low, high = extent(values)
+        if low < -128 or high > 127:
+            return column.astype(np.int64)
+    return column
+
+
 class Pool:
     """A column that grows at its end. One of int8 widens itself when a value does not fit."""
 
@@ -138,12 +231,18 @@ class Pool:
         self.items: Array = self._store[:0]
 
     def extend(self, values: Array) -> None:
-        start, stop = len(self.items), len(self.items) + len(values)
-        dtype = self._store.dtype
-        if dtype == np.int8 and len(values) and (values.min() < -128 or values.max() > 127):
-            dtype = np.dtype(np.int64)
-        if stop > len(self._store) or dtype != self._store.dtype:
-            self._store = np.empty(2 * stop, dtype)
-            self._store[:start] = self.items
+        start, items = len(self.items), widened(self.items, values)
+        stop = start + len(values)
+        if stop > len(self._store) or items is not self.items:
+            # Room costs nothing until it is written, and a large block is never cut from used memory.
+            large = _LARGE_BLOCK // items.itemsize
+            self._store = np.empty(2 * stop if stop < CHUNK else max(2 * stop, large), items.dtype)
+            self._store[:start] = items
         self._store[start:stop] = values
         self.items = self._store[:stop]
+
+
+def release_memory() -> None:
+    """Hand freed memory back to the system. The GNU allocator would keep hundreds of megabytes of it."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

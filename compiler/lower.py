@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from lsm.compiler.circuit import Terms
-from lsm.compiler.columns import CHUNK, Array, join, lengths, owners, reduce_rows
+from lsm.compiler.circuit import Circuit, Terms
+from lsm.compiler.columns import CHUNK, Array, join, lengths, owners, reduce_rows, release_memory, stretches
 from lsm.compiler.ground.model import Grounded
 from lsm.compiler.native import Records
 from lsm.compiler.presolve import Stage, Translation, first_stage, presolve
@@ -30,6 +30,7 @@ RECOGNISERS: tuple[Recogniser, ...] = (
 )
 # Lower ranks go to the general block, which keeps the blocks within the 64 bits of a set of watchers.
 _LEVELS_WITH_BLOCKS = 4
+_FLOAT_RANGE = 1e9  # sums of floats this many times as large as their result still have seven good digits
 
 
 @dataclass
@@ -90,27 +91,39 @@ class Problem:
 
 def lower(grounded: Grounded, derive: bool = True) -> Problem:
     """With `derive`, the space is cut down by what the constraints imply. Without, it is every assignment."""
+    _tidy(grounded)
     stage = presolve(first_stage(grounded)) if derive else first_stage(grounded)
-    analysis, levels, circuit = stage.analysis, list(stage.levels), stage.circuit
-    groups = find_groups(analysis, stage.hard.terms, derive)
+    stage.circuit.forget()
+    _tidy(grounded)
+    problem = _problem(grounded, stage, derive)
+    del stage
+    _tidy(grounded)
+    return problem
+
+
+def _tidy(grounded: Grounded) -> None:
+    if len(grounded.circuit) > 4 * CHUNK:
+        release_memory()
+
+
+def _problem(grounded: Grounded, stage: Stage, derive: bool) -> Problem:
+    levels, circuit = list(stage.levels), stage.circuit
+    groups = find_groups(stage.analysis, stage.hard.terms, derive)
     if len(groups.kept):
         levels[0] = stage.hard[np.delete(np.arange(len(stage.hard)), groups.kept)]
-    if len(circuit.sizes) > analysis.variables:
-        analysis = Analysis(stage.rules.algebra, levels)
-    floors = np.array(
-        [stage.hard.constant, *(circuit.bounds(cost)[0][0] for cost in stage.costs)], np.float64
-    )
-    floors[1:][np.abs(floors[1:]) >= EXACT / 4] = -np.inf
-    exact = all(_is_exact(analysis, atoms.terms) for atoms in levels)
+    analysis = Analysis(stage.rules.algebra, levels) if groups.spares else stage.analysis
+    exact = _is_exact(circuit, levels)
+    _tidy(grounded)
     plans, constants = _plan_blocks(analysis, groups, levels)
+    _tidy(grounded)
     return Problem(
         grounded,
         _space(stage, analysis, groups, plans),
         groups,
-        circuit.sizes,
+        circuit.sizes.copy(),
         plans,
         constants,
-        floors,
+        _floors(stage),
         exact,
         stage.infeasible,
         size=int(np.minimum(circuit.sizes, 64).sum()) + sum(len(plan.atoms) for plan in plans),
@@ -118,14 +131,29 @@ def lower(grounded: Grounded, derive: bool = True) -> Problem:
     )
 
 
-def _is_exact(analysis: Analysis, terms: Terms) -> bool:
-    circuit = analysis.circuit
-    for start in range(0, len(terms), CHUNK):
-        part = terms[start : start + CHUNK]
-        low, high = circuit.bounds(part)
-        if np.maximum(-low, high).sum() * (len(terms) // CHUNK + 1) >= EXACT / 4 or (part.coef % 1).any():
-            return False
-    return not circuit.real_arguments.any() and not circuit.real.any()
+def _floors(stage: Stage) -> Array:
+    """No bound is claimed where rounding could make a worse cost pass for it."""
+    floors = [stage.hard.constant]
+    for cost, atoms in zip(stage.costs, stage.levels[1:], strict=True):
+        least = float(stage.circuit.bounds(cost)[0][0])
+        limit = _FLOAT_RANGE * max(1, abs(least)) if cost.real else EXACT / 4
+        reach = _reach(stage.circuit, atoms.terms) + abs(atoms.constant) if len(atoms) > 1 else 0
+        floors.append(least if reach < limit and abs(least) < EXACT / 4 else -math.inf)
+    return np.array(floors)
+
+
+def _reach(circuit: Circuit, terms: Terms) -> float:
+    """How far from 0 a sum of some of the terms can be."""
+    bounds = (circuit.bounds(terms[rows]) for rows in stretches(len(terms)))
+    with np.errstate(over="ignore"):
+        return sum(float(np.maximum(-low, high).sum()) for low, high in bounds)
+
+
+def _is_exact(circuit: Circuit, levels: list[Atoms]) -> bool:
+    return not (circuit.real_arguments.any() or circuit.real.any()) and all(
+        _reach(circuit, atoms.terms) + abs(atoms.constant) < EXACT / 4 and not (atoms.terms.coef % 1).any()
+        for atoms in levels
+    )
 
 
 def _plan_blocks(analysis: Analysis, groups: Groups, levels: list[Atoms]) -> tuple[list[Plan], Array]:
@@ -161,6 +189,8 @@ def _space(stage: Stage, analysis: Analysis, groups: Groups, plans: list[Plan]) 
         watched = np.zeros(len(sizes), bool)
         watched[plan.watched] = True
         columns["watchers"] |= watched * (1 << number)
+    # Shuffling heeds no range, so in a group it is for the constraints to narrow it.
+    columns["low"][groups.members], columns["high"][groups.members] = 0, sizes[groups.members] - 1
     columns["group"][groups.members] = owners(groups.offsets)
     columns["position"][groups.members] = np.arange(len(groups.members))
     watchers = np.zeros(len(groups.inverse), np.int64)

@@ -1,6 +1,7 @@
 """Seeded, self-contained random models, with one statement on each line.
 
-`random_model` ranges over the language; `structured_model` over the structures that the engine recognises.
+`random_model` ranges over the language; `structured_model` over the structures that the engine recognises;
+`reducible_model` over what presolve takes apart.
 """
 
 import itertools
@@ -8,9 +9,10 @@ import math
 import random
 
 from random_grammar import Grammar
+from random_reductions import reducible_model
 from random_structures import structured_model
 
-__all__ = ["random_model", "structured_model"]
+__all__ = ["random_model", "reducible_model", "structured_model"]
 
 MOST_ASSIGNMENTS = 400
 

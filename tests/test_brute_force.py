@@ -11,12 +11,14 @@ from functools import partial
 
 import naive
 import pytest
-from random_models import random_model, structured_model
+from random_models import random_model, reducible_model, structured_model
+from test_engine import walk_and_compare
+from test_presolve import compare_space
 
 import lsm
 from lsm.backends import BACKENDS
 
-TINY = {"random": random_model, "tiny": partial(structured_model, tiny=True)}
+TINY = {"random": random_model, "tiny": partial(structured_model, tiny=True), "reducible": reducible_model}
 GENERATORS = TINY | {"structured": structured_model}
 SAMPLE = 24
 
@@ -52,7 +54,9 @@ def assert_agrees(report, judge, values):
         assert_same_output(report["outputs"][name], expected)
 
     def order(violation):
-        return violation.line, json.dumps(violation.index, sort_keys=True), violation.h
+        # Among numbers, a Boolean may be shown as 0 or 1.
+        index = json.dumps(violation.index, sort_keys=True).replace("true", "1").replace("false", "0")
+        return violation.line, index, violation.h
 
     reported = sorted((naive.Violation(**violation) for violation in report["violations"]), key=order)
     expected = sorted(verdict.violations, key=order)
@@ -139,7 +143,12 @@ def test_the_comparison_objects_to_a_corrupted_report(corruption):
 
 
 def main():
-    comparisons = {"checks": compare_checks, "backends": compare_backends, "optimum": compare_optimum}
+    exhaustive = {"optimum": compare_optimum, "space": compare_space}
+    comparisons = {
+        "checks": compare_checks,
+        "backends": compare_backends,
+        "walk": walk_and_compare,
+    } | exhaustive
     parser = argparse.ArgumentParser(description="Print each random model on which the judge disagrees.")
     parser.add_argument("start", type=int, help="the first seed")
     parser.add_argument("stop", type=int, help="one past the last seed")
@@ -147,14 +156,17 @@ def main():
     parser.add_argument("--compare", nargs="+", choices=comparisons, default=list(comparisons))
     arguments = parser.parse_args()
     runs = [
-        (k, name) for k in arguments.kinds for name in arguments.compare if name != "optimum" or k in TINY
+        (k, name)
+        for k in arguments.kinds
+        for name in arguments.compare
+        if name not in exhaustive or k in TINY
     ]
     failures = 0
     for seed in range(arguments.start, arguments.stop):
         for kind, name in runs:
             source = GENERATORS[kind](seed)
             try:
-                comparisons[name](source, seed)
+                comparisons[name](source, seed=seed)
             except Exception:
                 failures += 1
                 print(

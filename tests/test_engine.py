@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from random_models import random_model, structured_model
+from random_models import random_model, reducible_model, structured_model
 
 import lsm
 from lsm.backends import engine
@@ -67,28 +67,37 @@ def walk_and_compare(source, data=None, seed=0, derive=True, actions=60):
     search, fresh, rng = worker.search, twin.search, np.random.default_rng(seed)
     search.floors = np.full(problem.levels, -math.inf)
     moves = repertoire(worker) if problem.has_moves else None
+    scale = vast_cost(grounded)
     for action in rng.choice(4 if len(search.h) else 3, actions if moves else 1):
         before, values = energy(search), search.value.copy()
         if moves:
             promised = act(moves, search, int(action))
-            assert close(energy(search) - before, promised, abs(before))
+            scale = max(scale, abs(before), abs(energy(search)))
+            assert close(energy(search) - before, promised, scale)
         assert action == COMMIT or (search.value == values).all()
         assert (search.trial == search.value).all()
 
         fresh.weight[:], fresh.value[:] = search.weight, search.value
         engine.reset(fresh)
         assert close(search.h, fresh.h)
-        assert close(search.cost, fresh.cost, abs(before))
-        assert close(search.weighted, search.weight @ search.h, abs(before))
+        assert close(search.cost, fresh.cost, scale)
+        assert close(search.weighted, search.weight @ search.h, scale)
         assert sorted(search.violation[: search.violated]) == fresh.h.nonzero()[0].tolist()
-        assert close(relative_scores(problem, search), relative_scores(problem, fresh), abs(before))
+        assert close(relative_scores(problem, search), relative_scores(problem, fresh), scale)
 
         for values, cost in ((search.value, search.cost), (search.best, search.best_cost)):
             expected = from_scratch(grounded, problem.translation.to_model(values))
             assert (cost[0] == 0) == (expected[0] == 0)
-            assert close(cost, expected, abs(before))
+            assert close(cost, expected, scale)
             assert (problem.floors <= expected + 1e-9 * abs(expected)).all()
     return problem
+
+
+def vast_cost(grounded):
+    """The largest cost if doubles cannot hold it, since then merely pricing it may round the others."""
+    costs = [*(family.h for family in grounded.constraints), *(o.value for o in grounded.objectives)]
+    largest = max(np.abs(grounded.circuit.bounds(cost), dtype=float).max(initial=0) for cost in costs)
+    return largest if 2**49 < largest < 2**64 else 0
 
 
 def from_scratch(grounded, assignment):
@@ -109,3 +118,8 @@ def test_any_model(seed):
 @pytest.mark.parametrize("seed", range(120))
 def test_structured_model(seed):
     walk_and_compare(structured_model(seed), seed=seed, derive=seed % 3 > 0)
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_reducible_model(seed):
+    walk_and_compare(reducible_model(seed), seed=seed, actions=20)

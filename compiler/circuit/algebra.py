@@ -6,7 +6,18 @@ from lsm.compiler.circuit.evaluation import compute
 from lsm.compiler.circuit.operations import LARGEST, TOLERANCE, Op, Overflow, checked, scalar
 from lsm.compiler.circuit.store import Circuit
 from lsm.compiler.circuit.terms import Terms
-from lsm.compiler.columns import Array, filled, lengths, offsets_of, owners, reduce_rows, spans, sum_rows
+from lsm.compiler.columns import (
+    Array,
+    extent,
+    filled,
+    lengths,
+    magnitude,
+    offsets_of,
+    owners,
+    reduce_rows,
+    spans,
+    sum_rows,
+)
 
 
 class Algebra:
@@ -33,7 +44,10 @@ class Algebra:
 
     def affine(self, terms: Terms, factor: Array | int = 1, shift: Array | int = 0) -> Terms:
         """`factor * terms + shift`. On floats this may round otherwise than the two steps would."""
-        factor, shift = np.asarray(factor), np.asarray(shift)
+        factor, shift = np.array(factor, copy=None, ndmin=1), np.array(shift, copy=None, ndmin=1)
+        if self._stays_small(terms, factor, shift):
+            coef = terms.coef if extent(factor) == (1, 1) or terms.is_data else terms.coef * factor
+            return Terms(terms.node, coef, terms.const * factor + shift)
         const = checked(lambda a, b, c: a * b + c, terms.const, factor, shift)
         if const.dtype.kind == "f" and not np.isfinite(const).all():
             raise Overflow
@@ -46,6 +60,13 @@ class Algebra:
         elif not np.isfinite(coef).all():
             raise Overflow
         return Terms(terms.node, coef, const)
+
+    def _stays_small(self, terms: Terms, factor: Array, shift: Array) -> bool:
+        """Whether all are integers, and the result is far from overflowing at the largest of nodes."""
+        if terms.real or factor.dtype.kind == "f" or shift.dtype.kind == "f":
+            return False
+        coef, const, times, plus = map(magnitude, (terms.coef, terms.const, factor, shift))
+        return (coef * self.circuit.largest + const) * times + plus < 2**62
 
     def negate(self, terms: Terms) -> Terms:
         return self.affine(terms, -1)

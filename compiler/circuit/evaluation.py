@@ -53,13 +53,13 @@ def compute(circuit: Circuit, op: Op, items: Array, offsets: Array, real: bool, 
 
 
 class Values:
-    """The value of every node under one assignment."""
+    """The values of the wanted nodes under one assignment."""
 
-    def __init__(self, circuit: Circuit, assignment: Array) -> None:
+    def __init__(self, circuit: Circuit, assignment: Array, wanted: Array) -> None:
         self._circuit = circuit
         self._words = np.zeros(len(circuit), np.int64)
         self._words[circuit.variable_nodes] = assignment
-        for batch in circuit.batches(np.arange(len(circuit), dtype=np.int32)):
+        for batch in circuit.batches(wanted):
             if batch.op is not Op.VECTOR:
                 self._words[batch.nodes] = self._compute(batch).view(np.int64)
 

@@ -5,7 +5,7 @@ from enum import IntEnum, auto
 
 import numpy as np
 
-from lsm.compiler.columns import Array, group_offsets, lengths, owners, reduce_rows, runs, sum_rows
+from lsm.compiler.columns import Array, group_offsets, lengths, magnitude, owners, reduce_rows, runs, sum_rows
 
 TOLERANCE = 1e-9
 LARGEST = float(np.finfo(np.float64).max)
@@ -89,8 +89,17 @@ INTEGER_VALUED = frozenset({Op.STEP, Op.ZERO, Op.FLOOR, Op.EXCEEDS, Op.ANY, Op.D
 _GROWING = frozenset({Op.ABS, Op.MULTIPLY, Op.FLOOR_DIVIDE, Op.POWER})
 
 
+def is_small(*columns: Array) -> bool:
+    """Whether these are integers of which no sum and no product of two can overflow."""
+    return all(column.dtype.kind != "f" and magnitude(column) < 2**31 for column in columns)
+
+
 def checked(function: Callable[..., Array], *columns: Array) -> Array:
-    """`function(*columns)`, refusing integer results that wrapped around."""
+    """A sum or product of the columns, refusing integer results that wrapped around."""
+    return function(*columns) if is_small(*columns) else _shadowed(function, *columns)
+
+
+def _shadowed(function: Callable[..., Array], *columns: Array) -> Array:
     with np.errstate(all="ignore"):
         result = function(*columns)
         if result.dtype.kind == "i":
@@ -103,7 +112,8 @@ def checked(function: Callable[..., Array], *columns: Array) -> Array:
 def scalar(op: Op, *columns: Array, check: bool = False) -> Array:
     """Apply an operation of fixed arity. With `check`, refuse integers that overflow."""
     with np.errstate(all="ignore"):
-        result = checked(SCALAR[op], *columns) if check and op in _GROWING else SCALAR[op](*columns)
+        risky = check and op in _GROWING and (op is Op.POWER or not is_small(*columns))
+        result = _shadowed(SCALAR[op], *columns) if risky else SCALAR[op](*columns)
         if op not in INTEGER_VALUED:
             return result
         if check and op is Op.FLOOR and np.count_nonzero(np.abs(result) >= 2.0**63):

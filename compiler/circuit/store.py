@@ -1,7 +1,8 @@
 """The circuit itself: nodes and their arguments in flat, growing columns."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,13 +14,21 @@ from lsm.compiler.columns import (
     Array,
     Pool,
     chunks,
+    distinct,
     filled,
-    groups,
+    is_sorted,
+    join,
     lengths,
+    magnitude,
     offsets_of,
     reduce_rows,
+    runs,
     spans,
+    stable_order,
 )
+
+# Only recurrences have more levels than this. What looks into nodes leaves such deep ones as they are.
+DEEP = 40
 
 
 @dataclass
@@ -51,6 +60,7 @@ class Circuit:
     def __init__(self) -> None:
         self.tables: list[Array] = []
         self.graphs: list[tuple[int, Array]] = []
+        self.largest = 1  # no integer node is ever further from 0
         self.permutations: dict[int, Permutation] = {}
         self._table_bounds: list[tuple[float, float]] = []
         self._sizes, self._variable_nodes = Pool(np.int64), Pool(np.int32)
@@ -109,6 +119,9 @@ class Circuit:
         self._variable_nodes.extend(nodes)
         return Terms.nodes(nodes)
 
+    def terms_of(self, variables: Array) -> Terms:
+        return Terms.nodes(self.variable_nodes[variables])
+
     def permutation(self, size: int) -> Terms:
         """New variables that hold each of 0 .. size - 1 once."""
         if size:
@@ -154,7 +167,7 @@ class Circuit:
         if real is None:
             real = arguments.real and op not in INTEGER_VALUED
         live = reduce_rows(np.logical_or, arguments.symbolic, offsets) | (op is Op.VECTOR)
-        if live.all() and len(live):
+        if np.count_nonzero(live) == len(live) > 0:
             return Terms.nodes(self._add(op, arguments, offsets, real), real and op is not Op.VECTOR)
         counts = lengths(offsets)
         inner = live.repeat(counts)
@@ -164,23 +177,41 @@ class Circuit:
         nodes = self._add(op, arguments[inner], offsets_of(counts[live]), real)
         return Terms.assemble(len(live), [(~live, Terms.data(known)), (live, Terms.nodes(nodes, real))])
 
+    def adopt(self, source: "Circuit", nodes: Array, translate: Callable[[Terms], Terms]) -> None:
+        """Append copies of nodes of `source`, in rising order, however deeply they rest on each other.
+
+        `translate` gives their arguments in this circuit, and makes no node. The copies keep the bounds of
+        the originals, which may be looser than their new arguments imply.
+        """
+        first = np.empty(len(nodes), np.int64)
+        for real in (False, True):
+            rows = source.real_arguments[nodes] == real
+            arguments, offsets = source.arguments(nodes[rows])
+            first[rows] = self._add_edges(translate(arguments)) + offsets[:-1]
+        self._first.extend(first)
+        self._level.extend(source.level[nodes] + self.level.max())
+        for name in ("_op", "_real", "_real_arguments", "_arity", "_low", "_high"):
+            getattr(self, name).extend(getattr(source, name).items[nodes])
+        self.largest = max(self.largest, source.largest)
+
     def bounds(self, terms: Terms) -> Interval:
         """The least and the greatest value that each row can take."""
         if terms.is_data:
             return terms.const, terms.const
-        one, other = (self.affine(terms, end) for end in (self._low.items, self._high.items))
+        one, other = self.affine(terms, self._low.items), self.affine(terms, self._high.items)
         return np.minimum(one, other), np.maximum(one, other)
 
     def affine(self, terms: Terms, words: Array) -> Array:
         """The terms' values, from a word for each node."""
         if not terms.real:
-            values: Array = terms.coef * words[terms.node] + terms.const
+            values: Array = terms.coef * words.take(terms.node)
+            values += terms.const
             return values
         with np.errstate(all="ignore"):
-            return finite(terms.coef * read(words[terms.node], self.real[terms.node]) + terms.const)
+            return finite(terms.coef * read(words.take(terms.node), self.real.take(terms.node)) + terms.const)
 
     def edges(self, indices: Array, real: bool) -> Terms:
-        node, coef, const = (pool.items[indices] for pool in self._edges[real])
+        node, coef, const = [pool.items.take(indices) for pool in self._edges[real]]
         dtype = np.float64 if real else np.int64
         return Terms(node, coef.astype(dtype, copy=False), const.astype(dtype, copy=False))
 
@@ -198,41 +229,81 @@ class Circuit:
         """One argument of each node; all of them must take floats, or none."""
         return self.edges(self.first[nodes] + place, real)
 
-    def batches(self, nodes: Array) -> Iterator[Batch]:
-        """The nodes that have arguments, in batches of bounded size, each after its arguments."""
-        nodes = nodes[self.op[nodes] > Op.VARIABLE]
-        kind = self.op[nodes] * 4 + self.real[nodes] * np.uint8(2) + self.real_arguments[nodes]
-        for key, rows in groups(self.level[nodes] * np.int64(256) + kind):
-            alike = nodes[rows]
-            for part in chunks(self.arity[alike]):
-                yield Batch(Op(key % 256 // 4), alike[part], *self.arguments(alike[part]), bool(key & 2))
+    def batches(self, wanted: Array) -> Iterator[Batch]:
+        """The nodes of a mask that have arguments, in batches of bounded size, each after its arguments."""
+        nodes = (wanted & (self.op > Op.VARIABLE)).nonzero()[0].astype(np.int32)
+        keys: Array = self.level.take(nodes).astype(np.int32 if self.level.max() < 2**23 else np.int64)
+        keys <<= 8
+        keys |= self.kinds(nodes)
+        if not is_sorted(keys):
+            order = stable_order(keys)
+            nodes, keys = nodes.take(order), keys.take(order)
+            del order
+        for start, stop in pairwise(runs(keys).tolist()):
+            kind, alike = keys.item(start) % 256, nodes[start:stop]
+            for part in chunks(self.arity.take(alike)):
+                indices = spans(self.first.take(alike[part]), counts := self.arity.take(alike[part]))
+                arguments = self.edges(indices, bool(kind & 1))
+                yield Batch(Op(kind // 4), alike[part], arguments, offsets_of(counts), bool(kind & 2))
+
+    def kinds(self, nodes: Array) -> Array:
+        """For each node `4 * op + 2 * real + real_arguments`."""
+        kinds: Array = self.op.take(nodes) * 4 + self.real.take(nodes) * np.uint8(2)
+        kinds += self.real_arguments.take(nodes)
+        return kinds
+
+    def children(self, nodes: Array) -> Iterator[Array]:
+        """The nodes of the nodes' arguments, some at a time."""
+        for part in chunks(self.arity.take(nodes)):
+            real = self.real_arguments.take(nodes[part])
+            for (pool, _, _), some in zip(self._edges, (nodes[part][~real], nodes[part][real]), strict=True):
+                if len(some):
+                    yield pool.items.take(spans(self.first.take(some), self.arity.take(some)))
 
     def reachable(self, roots: Array, through: Array | None = None) -> Array:
         """A mask of the roots and the nodes they depend on, looking below only those marked `through`."""
+        through = self.arity > 0 if through is None else through
         seen = np.zeros(len(self), bool)
-        while len(roots):
-            seen[roots] = True
-            roots = roots[self.arity[roots] > 0 if through is None else through[roots]]
+        seen[roots] = True
+        for _ in range(DEEP):
+            if not len(roots := roots[through.take(roots)]):
+                return seen
             below = []
-            for part in chunks(self.arity[roots]):
-                children = self.arguments(roots[part])[0].node
-                below.append(np.unique(children[~seen[children]]))
+            for children in self.children(roots):
+                below.append(distinct(children[~seen.take(children)]))
                 seen[below[-1]] = True
-            roots = np.concatenate(below) if below else roots
+            roots = join(below, np.int32)
+        self._descend(roots.tolist(), through.data, seen.data)
         return seen
 
-    def evaluate(self, assignment: Array) -> Values:
-        """The value of every node, from scratch."""
-        return Values(self, assignment)
+    def _descend(self, stack: list[int], through: memoryview, seen: memoryview) -> None:
+        """Finish `reachable` a node at a time, which on a long thin chain is far quicker than by arrays."""
+        first, arity, real = self.first.data, self.arity.data, self.real_arguments.data
+        edges = [pools[0].items.data for pools in self._edges]
+        while stack:
+            if through[node := stack.pop()]:
+                for child in edges[real[node]][first[node] : first[node] + arity[node]]:
+                    if not seen[child]:
+                        seen[child] = True
+                        stack.append(child)
+
+    def evaluate(self, assignment: Array, roots: Array | None = None) -> Values:
+        """The value of every node, or of those that `roots` depend on, from scratch."""
+        return Values(self, assignment, np.ones(len(self), bool) if roots is None else self.reachable(roots))
 
     def _add(self, op: Op, arguments: Terms, offsets: Array, real: bool) -> Array:
         bounds = self._bounds_of(op, arguments, offsets, real)
-        level = reduce_rows(np.maximum, self.level[arguments.node], offsets) + 1
+        level = reduce_rows(np.maximum, self.level.take(arguments.node), offsets) + 1
+        first = self._add_edges(arguments) + offsets[:-1]
+        return self._append(op, arguments.real, first, lengths(offsets), level, bounds)
+
+    def _add_edges(self, arguments: Terms) -> int:
+        """Returns where they start."""
         pools = self._edges[arguments.real]
-        first = len(pools[0].items) + offsets[:-1]
+        start = len(pools[0].items)
         for pool, column in zip(pools, (arguments.node, arguments.coef, arguments.const), strict=True):
             pool.extend(column)
-        return self._append(op, arguments.real, first, lengths(offsets), level, bounds)
+        return start
 
     def _append(
         self, op: Op, real_arguments: bool, first: Array, arity: Array, level: Array, bounds: Interval
@@ -246,6 +317,8 @@ class Circuit:
         self._level.extend(level)
         for pool, end in zip((self._low, self._high), bounds, strict=True):
             pool.extend(np.ascontiguousarray(end).view(np.int64) if real else end)
+        if not real:
+            self.largest = max(self.largest, *map(magnitude, bounds))
         return np.arange(start, start + count, dtype=np.int32)
 
     def _bounds_of(self, op: Op, arguments: Terms, offsets: Array, real: bool) -> Interval:

@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
 
-from lsm.compiler.columns import Array, filled, pick
+from lsm.compiler.columns import Array, compact, filled, join_compactly, pick
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Terms:
     """`coef * node + const` for each row. Node 0 stands for zero, so a row with that node is data.
 
-    `coef` and `const` are both int64 or both float64. The arrays are shared and must not be written to.
+    `coef` and `const` are both int64 or both float64. Terms and their arrays are shared, and never changed.
     """
 
     node: Array
@@ -27,9 +28,10 @@ class Terms:
             filled(0, len(values), np.int32), filled(0, len(values), dtype), values.astype(dtype, copy=False)
         )
 
-    @classmethod
-    def constant(cls, value: float, length: int) -> Self:
-        return cls.data(filled(value, length, np.float64 if isinstance(value, float) else np.int64))
+    @staticmethod
+    @lru_cache(maxsize=1024, typed=True)
+    def constant(value: float, length: int) -> "Terms":
+        return Terms.data(filled(value, length, np.float64 if isinstance(value, float) else np.int64))
 
     @classmethod
     def nodes(cls, nodes: Array, real: bool = False) -> Self:
@@ -47,8 +49,8 @@ class Terms:
             return Terms.constant(0, 0)
         return Terms(
             np.concatenate([part.node for part in parts]),
-            np.concatenate([part.coef for part in parts]),
-            np.concatenate([part.const for part in parts]),
+            join_compactly([part.coef for part in parts]),
+            join_compactly([part.const for part in parts]),
         )
 
     @staticmethod
@@ -56,7 +58,8 @@ class Terms:
         """Row 0 of each part, then row 1 of each, and so on."""
         if len(parts) == 1:
             return parts[0]
-        return Terms.concat(parts)[np.arange(len(parts) * len(parts[0])).reshape(len(parts), -1).T.ravel()]
+        whole = Terms.concat(parts)
+        return whole if len(parts[0]) == 1 else whole[np.arange(len(whole)).reshape(len(parts), -1).T.ravel()]
 
     @staticmethod
     def assemble(length: int, parts: Sequence[tuple[Array, "Terms"]]) -> "Terms":
@@ -93,7 +96,17 @@ class Terms:
 
     @property
     def is_data(self) -> bool:
-        return not np.count_nonzero(self.node if self.node.strides[0] else self.node[:1])
+        node = self.node
+        if len(node) and node.item(0):
+            return False
+        return len(node) < 2 or not node.strides[0] or not np.count_nonzero(node)
+
+    def replaced(self, rows: Array, others: "Terms") -> "Terms":
+        return Terms.assemble(len(self), [(np.arange(len(self)), self), (rows, others)])
+
+    def compact(self) -> "Terms":
+        """The same terms, for keeping: a coefficient or constant that never changes takes no memory."""
+        return Terms(self.node, compact(self.coef), compact(self.const))
 
     def as_real(self) -> "Terms":
         if self.real:

@@ -3,7 +3,17 @@
 import numpy as np
 
 from lsm.compiler.circuit import Terms
-from lsm.compiler.columns import CHUNK, Array, group_offsets, groups, offsets_of, owners, spans, stable_order
+from lsm.compiler.columns import (
+    CHUNK,
+    Array,
+    distinct,
+    group_offsets,
+    groups,
+    offsets_of,
+    owners,
+    spans,
+    stable_order,
+)
 from lsm.compiler.ground.arrays import Indexed, Stored
 from lsm.compiler.ground.coercion import choose
 from lsm.compiler.ground.frames import Faults, Frame
@@ -78,7 +88,7 @@ class _Growing(Indexed):
             while len(ready := self._settle(ready)):
                 woken = waiting[spans(offsets[ready], offsets[ready + 1] - offsets[ready])]
                 np.subtract.at(remaining, woken, 1)
-                ready = np.unique(woken[remaining[woken] == 0])
+                ready = distinct(woken[remaining[woken] == 0])
         undefined = None if never(self._undefined) else (self._undefined, self._cause)
         entries = scatter(world, self._waves) if size else Nothing(zeros(0))
         return Stored(self.name, self.layout, entries, self.is_data, undefined)

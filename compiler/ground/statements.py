@@ -16,7 +16,7 @@ from lsm.compiler.ground.outputs import Outputs
 from lsm.compiler.ground.registry import check_call
 from lsm.compiler.ground.values import complement, zeros
 from lsm.compiler.ground.variables import VariableArray
-from lsm.compiler.ground.vectors import masked, possible, squeezed
+from lsm.compiler.ground.vectors import masked, possible
 from lsm.compiler.ground.world import Symbols, World
 from lsm.dsl import syntax
 from lsm.dsl.errors import Place
@@ -77,11 +77,11 @@ class _Grounder:
                 due = masked(world, frame.present, complement(condition.truth()))
                 penalties.append(self._penalty(frame, node.penalty, due, defined))
             frames.append(frame)
-            proximities.append(squeezed([h]))
+            proximities.append(h.compact())
         if turns.deferred:
             defined.require(outer, Faults.merge([part.faults for part in turns.deferred]))
         soft = node.penalty is not None
-        self.families.append(Family(node.name, node.place.line, soft, squeezed(proximities), frames))
+        self.families.append(Family(node.name, node.place.line, soft, Terms.concat(proximities), frames))
         self.families += defined.families()
         if soft:
             self.penalties = [*(self.penalties or []), *penalties]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from lsm.compiler.circuit import Op, Terms
-from lsm.compiler.columns import Array, filled, lengths, offsets_of, owners, runs, spans
+from lsm.compiler.columns import Array, extent, is_filled, lengths, offsets_of, owners, runs, spans
 from lsm.compiler.ground.values import complement, rows_of, zeros
 from lsm.compiler.ground.world import World
 
@@ -14,7 +14,8 @@ Aggregate = Callable[[Terms, Array], Terms]
 
 def never(truth: Terms) -> bool:
     """Whether a column of truths is plainly all false."""
-    return truth.is_data and not np.count_nonzero(truth.const if truth.const.strides[0] else truth.const[:1])
+    const = truth.const
+    return truth.is_data and not (const.item(0) if is_filled(const) else np.count_nonzero(const))
 
 
 def certain(truth: Terms) -> Array:
@@ -32,20 +33,6 @@ def steps(offsets: Array) -> Array:
     """The number of each item within its row."""
     within: Array = np.arange(offsets[-1]) - offsets[:-1].repeat(lengths(offsets))
     return within
-
-
-def squeezed(parts: list[Terms]) -> Terms:
-    """The parts joined, for keeping: a coefficient or constant that never changes takes no memory."""
-
-    def column(pieces: list[Array]) -> Array:
-        if all(piece.dtype == pieces[0].dtype and (piece == pieces[0][0]).all() for piece in pieces):
-            return filled(pieces[0][0], sum(map(len, pieces)), pieces[0].dtype)
-        return np.concatenate(pieces)
-
-    if not parts:
-        return zeros(0)
-    nodes = np.concatenate([part.node for part in parts])
-    return Terms(nodes, column([part.coef for part in parts]), column([part.const for part in parts]))
 
 
 def pairwise(aggregate: Aggregate, one: Terms, other: Terms) -> Terms:
@@ -141,7 +128,7 @@ def scan(aggregate: Aggregate, terms: Terms, offsets: Array) -> Terms:
     within, reach = steps(offsets), 1
     while len(rows := (within >= reach).nonzero()[0]):
         merged = pairwise(aggregate, terms[rows - reach], terms[rows])
-        terms = Terms.assemble(len(terms), [(np.arange(len(terms)), terms), (rows, merged)])
+        terms = terms.replaced(rows, merged)
         reach *= 2
     return terms
 
@@ -173,8 +160,8 @@ def select_terms(world: World, terms: Terms, index: Terms) -> Terms:
 
 
 def clipped(rows: Array, size: int) -> Array:
-    ends = rows if rows.strides[0] else rows[:1]
-    return rows.clip(0, size - 1) if len(ends) and (ends.min() < 0 or ends.max() >= size) else rows
+    low, high = extent(rows)
+    return rows.clip(0, size - 1) if low < 0 or high >= size else rows
 
 
 def reach(world: World, index: Terms, size: int) -> tuple[Array, Array, Array, Terms]:

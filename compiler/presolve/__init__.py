@@ -1,14 +1,17 @@
 """Passes that change which variables are searched. None loses all of the best solutions."""
 
-from lsm.compiler.presolve.definitions import define_by_equalities, define_slacks
+from lsm.compiler.circuit import Overflow
 from lsm.compiler.presolve.domains import tighten_domains
+from lsm.compiler.presolve.equalities import define_by_equalities
 from lsm.compiler.presolve.one_hot import merge_one_hot
+from lsm.compiler.presolve.slacks import define_slacks
 from lsm.compiler.presolve.stage import Stage, first_stage
+from lsm.compiler.presolve.ties import merge_ties
 from lsm.compiler.presolve.translation import Translation
 
 __all__ = ["Stage", "Translation", "first_stage", "presolve"]
 
-PASSES = (tighten_domains, merge_one_hot, define_slacks, define_by_equalities)
+PASSES = (tighten_domains, merge_one_hot, merge_ties, define_slacks, define_by_equalities)
 _MOST_ROUNDS = 6
 _NODE_BUDGET = 3_000_000  # each pass that finds something rebuilds the circuit
 
@@ -18,9 +21,14 @@ def presolve(stage: Stage) -> Stage:
     for _ in range(_MOST_ROUNDS):
         before = stage
         for find in PASSES:
-            if budget > len(stage.circuit) and not stage.infeasible and (rewrite := find(stage)):
-                budget -= len(stage.circuit)
-                stage = stage.rewritten(rewrite)
+            if budget < len(stage.circuit) or stage.infeasible:
+                return stage
+            try:
+                if rewrite := find(stage):
+                    budget -= len(stage.circuit)
+                    stage = stage.rewritten(rewrite)
+            except Overflow:  # Only what the pass would make overflows, so the model goes on without it.
+                return stage
         if stage is before:
             break
     return stage

@@ -3,65 +3,60 @@
 import numpy as np
 
 from lsm.compiler.circuit import Op, Terms
-from lsm.compiler.columns import Array, lengths, offsets_of, reduce_rows, spans
+from lsm.compiler.columns import Array, distinct, lengths, offsets_of, reduce_rows, spans
 from lsm.compiler.presolve.stage import Rewrite, Stage
 from lsm.compiler.structure.linear import linear_atoms
 
 
 def tighten_domains(stage: Stage) -> Rewrite | None:
     """Ranges are narrowed in place. Only variables that end up fixed call for a rewrite."""
-    terms = stage.hard.terms
-    if not (stage.circuit.arity[terms.node] < 2 + (stage.circuit.op[terms.node] == Op.EXCESS)).any():
+    circuit, terms = stage.circuit, stage.hard.terms
+    if not (circuit.arity.take(terms.node) < 2 + (circuit.op.take(terms.node) == Op.EXCESS)).any():
         return None
     analysis, low, high = stage.analysis, stage.low.copy(), stage.high.copy()
-    terms = terms[analysis.support.is_unary(terms.node)]
-    tabulated = (
-        analysis.tabulated[terms.node] & stage.hard.is_whole[analysis.support.is_unary(stage.hard.terms.node)]
-    )
-    _by_table(stage, terms[tabulated], low, high)
-    _by_limits(stage, terms[~tabulated], low, high)
+    if not len(terms := terms[analysis.support.is_unary(terms.node)]):
+        return None
+    tabulated = analysis.tabulated[terms.node] & ~circuit.real[terms.node]
+    for narrow, some in ((_by_table, terms[tabulated]), (_by_limits, terms[~tabulated])):
+        if len(some):
+            narrow(stage, some, low, high)
     if (low > high).any():
         stage.contradiction = True
         return None
-    fixed = (low == high) & (stage.circuit.sizes > 1) & ~stage.in_permutation
+    # A permutation shuffles its values whatever their ranges, so there the constraints must do the work.
+    stage.low = np.where(stage.in_permutation, stage.low, low)
+    stage.high = np.where(stage.in_permutation, stage.high, high)
+    fixed = (stage.low == stage.high) & (circuit.sizes > 1)
     fixed[stage.replaced] = False
-    # Values are shuffled within a group whatever their ranges, so there the constraints must do the work.
-    stage.low, stage.high = (
-        np.where(stage.in_permutation, old, new) for old, new in ((stage.low, low), (stage.high, high))
-    )
     return Rewrite([(fixed.nonzero()[0], Terms.data(low[fixed]))]) if fixed.any() else None
 
 
 def _by_table(stage: Stage, terms: Terms, low: Array, high: Array) -> None:
-    analysis = stage.analysis
-    variable = analysis.support.first[terms.node]
-    forms = analysis.forms(terms, np.arange(len(terms)), len(terms))
-    # A constraint's h is never negative, so a value is allowed just if the sum of them all is 0 there.
-    h = np.bincount(forms.source - analysis.variables, forms.coef, analysis.slots)
-    usual = np.bincount(variable, forms.const, analysis.variables)
-    variable = np.unique(variable)
+    """Count the constraints that each value breaks. Adding up their h instead could round."""
+    analysis, variable = stage.analysis, stage.analysis.support.first[terms.node]
+    forms = analysis.unary_forms(terms.node)
+    usual = terms.coef * forms.const + terms.const > 0
+    at_entry = terms.coef[forms.row] * (forms.const[forms.row] + forms.coef) + terms.const[forms.row] > 0
+    by_variable = np.bincount(variable, usual, analysis.variables)
+    by_slot = np.bincount(
+        forms.source - analysis.variables, 1.0 * at_entry - usual[forms.row], analysis.slots
+    )
+
+    variable = distinct(variable)
     sizes = stage.circuit.sizes[variable]
-    value = spans(0 * sizes, sizes)
-    allowed = h[analysis.slot[variable].repeat(sizes) + value] + usual[variable].repeat(sizes) == 0
-    offsets = offsets_of(sizes)
-    low[variable] = np.maximum(
-        low[variable], reduce_rows(np.minimum, np.where(allowed, value, sizes.repeat(sizes)), offsets)
-    )
-    high[variable] = np.minimum(
-        high[variable], reduce_rows(np.maximum, np.where(allowed, value, -1), offsets)
-    )
+    value, offsets = spans(0 * sizes, sizes), offsets_of(sizes)
+    allowed = by_slot[spans(analysis.slot[variable], sizes)] + by_variable[variable].repeat(sizes) == 0
+    least = reduce_rows(np.minimum, np.where(allowed, value, sizes.repeat(sizes)), offsets)
+    most = reduce_rows(np.maximum, np.where(allowed, value, -1), offsets)
+    low[variable], high[variable] = np.maximum(low[variable], least), np.minimum(high[variable], most)
 
 
 def _by_limits(stage: Stage, terms: Terms, low: Array, high: Array) -> None:
     linear = linear_atoms(stage.analysis, terms)
     forms = linear.forms
     on_integers = ~stage.circuit.real_arguments[terms.node[linear.atoms]]
-    usable = (
-        (lengths(forms.offsets) == 1)
-        & (linear.inside == 0)
-        & on_integers
-        & (linear.outside + linear.slope > 0)
-    )
+    is_limit = (linear.inside == 0) & (linear.outside + linear.slope > 0)
+    usable = on_integers & is_limit & (lengths(forms.offsets) == 1)
     entries = usable[forms.row] & (forms.source < stage.analysis.variables)
     rows, variable, coef = forms.row[entries], forms.source[entries], forms.coef[entries]
     least, most = np.where(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsm.compiler.circuit import Op, Terms
+from lsm.compiler.circuit import Op
 from lsm.compiler.columns import lengths, offsets_of, owners, spans
 from lsm.compiler.presolve.stage import Rewrite, Stage
 from lsm.compiler.structure.groups import count_constraints, disjoint_rows
@@ -12,10 +12,11 @@ _MOST_VALUES = 4096
 
 def merge_one_hot(stage: Stage) -> Rewrite | None:
     circuit, algebra = stage.circuit, stage.rules.algebra
-    if (
-        not (circuit.sizes == 2).any()
-        or not np.isin(circuit.op[stage.hard.terms.node], (Op.HINGE, Op.ABS)).any()
-    ):
+    op = circuit.op.take(stage.hard.terms.node)
+    if not ((op == Op.HINGE) | (op == Op.ABS)).any():
+        return None
+    reserved = stage.in_permutation | stage.arguments_of(Op.COMPONENTS)
+    if (reserved | (circuit.sizes != 2)).all():
         return None
     counts = count_constraints(stage.analysis, stage.hard.terms)
     members = lengths(counts.offsets)
@@ -27,26 +28,19 @@ def merge_one_hot(stage: Stage) -> Rewrite | None:
     spread = counts.variables[counts.offsets[wanted + 1] - 1] - counts.variables[counts.offsets[wanted]]
     wanted = wanted[np.lexsort((spread > members[wanted] * 2, -least[wanted]))]
     rows = counts.variables[spans(counts.offsets[wanted], members[wanted])]
-    reserved = stage.in_permutation | stage.arguments_of(Op.COMPONENTS)
     chosen = wanted[disjoint_rows(rows, offsets_of(members[wanted]), reserved)]
     if not len(chosen):
         return None
     chosen = chosen[counts.variables[counts.offsets[chosen]].argsort()]
-    booleans, offsets = (
-        counts.variables[spans(counts.offsets[chosen], members[chosen])],
-        offsets_of(members[chosen]),
-    )
+    booleans = counts.variables[spans(counts.offsets[chosen], members[chosen])]
+    offsets = offsets_of(members[chosen])
     # Where none need be true, value 0 says so.
     value = spans(1 - least[chosen], members[chosen])
-    first = len(circuit.sizes)
     choices = circuit.variables(members[chosen] + 1 - least[chosen])
-    successor = np.arange(first)
-    successor[booleans] = first + owners(offsets)
-    stage.stands_for = successor[stage.stands_for]
+    choice = choices[owners(offsets)]
     return Rewrite(
-        [(booleans, algebra.apply(Op.ZERO, algebra.affine(choices[owners(offsets)], shift=-value)))],
+        [(booleans, algebra.apply(Op.ZERO, algebra.affine(choice, shift=-value)))],
         dropped=counts.atoms[np.isin(counts.family, chosen)],
-        initial=algebra.maximum(
-            algebra.affine(Terms.nodes(circuit.variable_nodes[booleans]), value), offsets
-        ),
+        initial=algebra.maximum(algebra.affine(circuit.terms_of(booleans), value), offsets),
+        successors=(booleans, circuit.first[choice.node]),
     )

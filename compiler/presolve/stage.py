@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from lsm.compiler.circuit import Circuit, Op, Terms
-from lsm.compiler.columns import CHUNK, Array, groups, join
-from lsm.compiler.ground.model import Grounded
+from lsm.compiler.circuit import Circuit, Op, Overflow, Terms
+from lsm.compiler.columns import Array, groups, join, stretches
+from lsm.compiler.ground.model import Grounded, Objective
 from lsm.compiler.presolve.translation import Translation
 from lsm.compiler.simplify import Rebuilt, Rules, exact_floats
+from lsm.compiler.simplify.sharing import SharedCircuit
 from lsm.compiler.structure.analysis import Analysis
 from lsm.compiler.structure.atoms import Atoms, hard_atoms, objective_atoms
 
@@ -34,6 +35,8 @@ class Rewrite:
     added_origin: Array = field(default_factory=_no_numbers)
     first_cost: Terms | None = None
     initial: Terms = field(default_factory=_no_terms)  # each new variable, in terms of the old ones
+    # Variables, and the new variables that carry their choice from now on.
+    successors: tuple[Array, Array] = field(default_factory=lambda: (_no_numbers(), _no_numbers()))
 
 
 @dataclass
@@ -51,9 +54,10 @@ class Stage:
     definitions: Terms = field(default_factory=_no_terms)
     newcomers: tuple[tuple[Circuit, Terms], ...] = ()  # how each stage's new variables follow from the old
     contradiction: bool = False
+    _analysis: Analysis | None = None
 
     @property
-    def circuit(self) -> Circuit:
+    def circuit(self) -> SharedCircuit:
         return self.rules.circuit
 
     @property
@@ -68,9 +72,12 @@ class Stage:
             *(objective_atoms(algebra, cost, self.statements + rank) for rank, cost in enumerate(self.costs)),
         ]
 
-    @cached_property
+    @property
     def analysis(self) -> Analysis:
-        return Analysis(self.rules.algebra, self.levels)
+        """Made anew when the circuit has grown, as it may in a pass that then finds nothing."""
+        if self._analysis is None or len(self._analysis.tabulated) < len(self.circuit):
+            self._analysis = Analysis(self.rules.algebra, self.levels)
+        return self._analysis
 
     @cached_property
     def in_permutation(self) -> Array:
@@ -82,13 +89,18 @@ class Stage:
                     mask[first : first + permutation.size] = True
         return mask
 
+    @cached_property
+    def is_shuffled(self) -> Array:
+        """Which variables have moves of their own, which would be lost if they were defined by others."""
+        mask: Array = self.in_permutation | self.arguments_of(Op.DISTINCT) | self.arguments_of(Op.COMPONENTS)
+        return mask
+
     def arguments_of(self, op: Op) -> Array:
         """Which variables are arguments of a constraint that is this operation."""
-        nodes = self.circuit.arguments(self.hard.terms.node[self.circuit.op[self.hard.terms.node] == op])[
-            0
-        ].node
-        mask = np.zeros(len(self.circuit.sizes), bool)
-        mask[self.circuit.first[nodes[self.circuit.op[nodes] == Op.VARIABLE]]] = True
+        circuit, constraints = self.circuit, self.hard.terms.node
+        mask = np.zeros(len(circuit.sizes), bool)
+        for nodes in circuit.children(constraints[circuit.op.take(constraints) == op]):
+            mask[circuit.first[nodes[circuit.op[nodes] == Op.VARIABLE]]] = True
         return mask
 
     def translation(self) -> Translation:
@@ -105,6 +117,9 @@ class Stage:
         rebuilt = _rebuild(self.circuit, constraints, [*costs, self.definitions], rewrite.waves)
         hard = _hard_atoms(rebuilt, constraints)
         sizes, newcomers = self.circuit.sizes[len(self.low) :], self.newcomers
+        successor = np.arange(len(self.low))
+        successor[rewrite.successors[0]] = rewrite.successors[1]
+        self.circuit.forget()
         return Stage(
             rebuilt.rules,
             replace(hard, constant=hard.constant + self.hard.constant),
@@ -112,7 +127,7 @@ class Stage:
             self.statements,
             join([self.low, 0 * sizes]),
             join([self.high, sizes - 1]),
-            self.stands_for,
+            successor[self.stands_for],
             join([self.replaced, *(variables for variables, _ in rewrite.waves)]),
             rebuilt.of(Terms.concat([self.definitions, *(terms for _, terms in rewrite.waves)])),
             (*newcomers, (self.circuit, rewrite.initial)) if len(sizes) else newcomers,
@@ -126,10 +141,7 @@ def first_stage(grounded: Grounded) -> Stage:
         (origin, family.h) for origin, family in enumerate(grounded.constraints) if not family.soft
     ]
     rebuilt = _rebuild(written, constraints, [objective.value for objective in grounded.objectives], [])
-    costs = [
-        rebuilt.rules.algebra.affine(rebuilt.of(o.value), -1 if o.maximize else 1)
-        for o in grounded.objectives
-    ]
+    costs = [_cost(rebuilt, objective) for objective in grounded.objectives]
     return Stage(
         rebuilt.rules,
         _hard_atoms(rebuilt, constraints),
@@ -140,6 +152,14 @@ def first_stage(grounded: Grounded) -> Stage:
         np.arange(len(written.sizes)),
         contradiction=bool(grounded.empty_domain),
     )
+
+
+def _cost(rebuilt: Rebuilt, objective: Objective) -> Terms:
+    sign = -1 if objective.maximize else 1
+    try:
+        return rebuilt.rules.algebra.affine(rebuilt.of(objective.value), sign)
+    except Overflow:  # The search adds up costs as floats anyway.
+        return rebuilt.rules.algebra.affine(rebuilt.of(objective.value.as_real()), sign)
 
 
 def _rebuild(
@@ -159,21 +179,18 @@ def _rebuild(
 
 def _hard_atoms(rebuilt: Rebuilt, constraints: list[tuple[int, Terms]]) -> Atoms:
     parts = (
-        (origin, rebuilt.of(terms[start : start + CHUNK], exact=terms.real))
+        (origin, rebuilt.of(terms[rows], exact=terms.real))
         for origin, terms in constraints
-        for start in range(0, len(terms), CHUNK)
+        for rows in stretches(len(terms))
     )
     return hard_atoms(rebuilt.rules.algebra, parts)
 
 
 def _by_origin(atoms: Atoms) -> Iterator[tuple[int, Terms]]:
     """Atoms as proximities again: integers where they are."""
-    whole = atoms.is_whole
-    for key, rows in groups(2 * atoms.origin + whole):
+    for key, rows in groups(2 * atoms.origin + atoms.is_whole):
+        origin, is_whole = divmod(key, 2)
         terms = atoms.terms[rows]
-        yield (
-            key // 2,
-            Terms(terms.node, terms.coef.astype(np.int64), terms.const.astype(np.int64))
-            if key % 2
-            else terms,
-        )
+        if is_whole:
+            terms = Terms(terms.node, terms.coef.astype(np.int64), terms.const.astype(np.int64))
+        yield origin, terms

@@ -19,15 +19,16 @@ class Translation:
     def to_model(self, values: Array) -> Array:
         assignment = values.copy()
         if self.circuit is not None:
-            fixed = self.definitions.is_data
-            assignment[self.replaced] = (
-                self.definitions.const if fixed else self.circuit.evaluate(values).of(self.definitions)
-            )
+            assignment[self.replaced] = _evaluated(self.circuit, self.definitions, values)
         return assignment[: len(self.stands_for)]
 
     def from_model(self, assignment: Array, count: int) -> Array:
         """Values for `count` searched variables; -1 for the spare members of groups."""
         for circuit, initial in self.newcomers:
-            padded = np.pad(assignment, (0, len(circuit.sizes) - len(assignment)))
-            assignment = np.concatenate([assignment, circuit.evaluate(padded).of(initial)])
+            assignment = np.concatenate([assignment, _evaluated(circuit, initial, assignment)])
         return np.pad(assignment, (0, count - len(assignment)), constant_values=-1)
+
+
+def _evaluated(circuit: Circuit, terms: Terms, values: Array) -> Array:
+    """The terms' values. `values` may lack the circuit's last variables, which they do not depend on."""
+    return circuit.evaluate(np.pad(values, (0, len(circuit.sizes) - len(values))), terms.node).of(terms)

@@ -8,10 +8,11 @@ from functools import partial
 
 import numpy as np
 
-from lsm.compiler.circuit import Algebra, Op, Terms
+from lsm.compiler.circuit import DEEP, Algebra, Op, Terms
 from lsm.compiler.circuit.evaluation import compute
 from lsm.compiler.columns import (
     Array,
+    extent,
     filled,
     group_offsets,
     lengths,
@@ -33,6 +34,10 @@ def _constant(value: int) -> Rule:
 
 def _even(count: int, arity: int) -> Array:
     return np.arange(count + 1) * arity
+
+
+def _are_truths(low: Array, high: Array) -> bool:
+    return bool(extent(low)[0] >= 0 and extent(high)[1] <= 1)
 
 
 class Rules:
@@ -102,6 +107,8 @@ class Rules:
 
     def maximum(self, items: Terms, offsets: Array) -> Terms:
         low, high = self.circuit.bounds(items)
+        if not items.real and _are_truths(low, high):
+            return self.any(items, offsets)
         floor, rows = reduce_rows(np.maximum, low, offsets), owners(offsets)
         if items.real and floor.any():  # shifting floats by a distant bound would round them away
             return self.plain(Op.MAX, items, offsets, True)
@@ -135,14 +142,15 @@ class Rules:
             truths = Terms.concat([truths[kept], inner])
         elif not kept.all():
             truths, rows = truths[kept], rows[kept]
-        order = stable_order(rows * len(self.circuit) + truths.node)
-        alike = runs(rows[order], truths.node[order])
+        keys = rows * len(self.circuit) + truths.node
+        order = stable_order(keys)
+        alike = runs(keys.take(order))
         if len(alike) <= len(order):
             signs = truths.coef[order]
             both = np.minimum.reduceat(signs, alike[:-1]) != np.maximum.reduceat(signs, alike[:-1])
             order = order[alike[:-1]]
             holds[rows[order][both]] = True
-        truths, offsets = truths[order], group_offsets(rows[order], count)
+        truths, offsets = truths[order], group_offsets(rows.take(order), count)
         cases = Cases(count)
         cases.when(holds, _constant(1))
         return cases.otherwise(
@@ -173,7 +181,7 @@ class Rules:
     def step(self, terms: Terms) -> Terms:
         """Whether integers are positive."""
         low, high = self.circuit.bounds(terms)
-        if len(terms) and low.min() >= 0 and high.max() <= 1:
+        if _are_truths(low, high):
             return terms
 
         def by_threshold(rows: Array) -> Terms:
@@ -190,7 +198,8 @@ class Rules:
         """Whether each node exceeds a limit that it can both exceed and stay within."""
         circuit, algebra = self.circuit, self.algebra
         low, high = circuit.bounds(Terms.nodes(nodes))
-        op = circuit.op[nodes]
+        opaque = (circuit.level[nodes] > DEEP) | (high - low < 0)  # a range that wide wraps around
+        op = np.where(opaque, Op.NOTHING, circuit.op[nodes])
         cases = Cases(len(nodes))
         cases.when(high - low == 1, lambda rows: self._bit(nodes[rows]))
         cases.when(
@@ -299,8 +308,9 @@ class Rules:
                 stepped = (is_truth & (self.circuit.op[flag.node] == Op.STEP)).nonzero()[0]
                 stepped = stepped[~self.circuit.real_arguments[flag.node[stepped]]]
                 same = np.zeros(len(left), bool)
-                same[stepped] = self.circuit.argument(flag.node[stepped], 0).node == amount.node[stepped]
-                cases.when(same, lambda rows, flag=flag, amount=amount: self._ramp(flag[rows], amount[rows]))  # type: ignore[misc]
+                gate = self.circuit.argument(flag.node[stepped], 0)
+                same[stepped] = (gate.node == amount.node[stepped]) & (np.abs(gate.coef) == 1)
+                cases.when(same, partial(self._ramp, flag, amount))
         return cases.otherwise(
             lambda rows: self.plain(
                 Op.MULTIPLY,
@@ -310,9 +320,9 @@ class Rules:
             )
         )
 
-    def _ramp(self, flag: Terms, amount: Terms) -> Terms:
-        """`flag * amount` as a hinge and a step, where both are of one node."""
-        algebra = self.algebra
+    def _ramp(self, flags: Terms, amounts: Terms, rows: Array) -> Terms:
+        """`flag * amount` as a hinge and a step, in rows where both are of one node."""
+        algebra, flag, amount = self.algebra, flags[rows], amounts[rows]
         gate = self.circuit.argument(flag.node, 0)
         gate = Terms.where(flag.coef > 0, gate, algebra.affine(gate, -1, 1))
         slope = amount.coef * gate.coef

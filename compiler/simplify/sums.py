@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from lsm.compiler.circuit import Algebra, Circuit, Op, Terms
+from lsm.compiler.circuit import DEEP, Algebra, Circuit, Op, Terms
 from lsm.compiler.circuit.operations import checked
 from lsm.compiler.columns import (
     Array,
     filled,
     group_offsets,
+    is_sorted,
     lengths,
     owners,
+    pick,
     reduce_rows,
     runs,
     stable_order,
@@ -21,9 +23,10 @@ _SHORT = 8
 
 def worth_inlining(circuit: Circuit, nodes: Array, op: Op) -> Array:
     """Which of the nodes are an `op` whose arguments can be copied without the copies piling up."""
-    inline: Array = circuit.op[nodes] == op
-    long = (inline & (circuit.arity[nodes] > _SHORT)).nonzero()[0]
-    if len(long):
+    inline: Array = circuit.op.take(nodes) == op
+    rows = inline.nonzero()[0]
+    inline[rows[circuit.level[nodes[rows]] > DEEP]] = False
+    if len(long := rows[inline[rows] & (circuit.arity[nodes[rows]] > _SHORT)]):
         _, which, uses = np.unique(nodes[long], return_inverse=True, return_counts=True)
         inline[long] = uses[which] <= 2
     return inline
@@ -41,14 +44,17 @@ def open_sums(algebra: Algebra, items: Terms, inline: Array) -> tuple[Terms, Arr
 
 def merge(rows: Array, keys: Array, coefs: Array) -> tuple[Array, Array, Array]:
     """Sort entries by row and key, add up those that agree in both, and drop the zeros."""
-    order = stable_order(rows * (int(keys.max(initial=0)) + 1) + keys)
-    rows, keys = rows[order], keys[order]
-    alike = runs(rows, keys)
-    coefs = coefs[order]
-    if len(alike) <= len(order):
+    joint = rows * np.int64(keys.max(initial=0) + 1) + keys
+    if not is_sorted(joint):
+        order = stable_order(joint)
+        rows, keys, coefs, joint = (pick(column, order) for column in (rows, keys, coefs, joint))
+    if np.count_nonzero(joint[1:] == joint[:-1]):
+        alike = runs(joint)
+        rows, keys = rows[alike[:-1]], keys[alike[:-1]]
         coefs = checked(lambda column: sum_rows(column, alike), coefs)
-    kept = alike[:-1][coefs != 0]
-    return rows[kept], keys[kept], coefs[coefs != 0]
+    if np.count_nonzero(coefs) < len(coefs):
+        rows, keys, coefs = (column[coefs != 0] for column in (rows, keys, coefs))
+    return rows, keys, coefs
 
 
 def total(algebra: Algebra, items: Terms, offsets: Array) -> Terms:

@@ -141,9 +141,10 @@ class Analysis:
     def literals(self, truths: Terms) -> Array:
         """Each truth as `2 * slot + negated`, or -1 if it is not about one value of one variable."""
         circuit, codes = self.circuit, np.full(len(truths), -1, np.int32)
-        boolean = (circuit.op[truths.node] == Op.VARIABLE).nonzero()[0]
-        codes[boolean] = 2 * (self.slot[circuit.first[truths.node[boolean]]] + (truths.coef[boolean] > 0))
-        if len(rows := self.tabulated[truths.node].nonzero()[0]):
+        boolean = (circuit.op.take(truths.node) == Op.VARIABLE).nonzero()[0]
+        bits = truths[boolean]
+        codes[boolean] = 2 * (self.slot.take(circuit.first.take(bits.node)) + (bits.coef > 0))
+        if len(rows := self.tabulated.take(truths.node).nonzero()[0]):
             forms = self.forms(truths[rows], np.arange(len(rows)), len(rows))
             single = (lengths(forms.offsets) == 1)[forms.row]
             codes[rows[forms.row[single]]] = 2 * (forms.source[single] - self.variables) + (

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsm.compiler.circuit import Algebra, Op, Terms
-from lsm.compiler.columns import Array, filled, join, lengths, pick
+from lsm.compiler.circuit import Algebra, Op, Overflow, Terms
+from lsm.compiler.columns import Array, compact, filled, join_compactly, lengths, pick, sum_rows
 from lsm.compiler.simplify.sums import merge, open_sums
 
 # Doubles hold integers exactly below this.
@@ -32,24 +32,40 @@ class Atoms:
 
 def hard_atoms(algebra: Algebra, proximities: Iterable[tuple[int, Terms]]) -> Atoms:
     """Atoms of H, each at least 0 and all 0 just at a solution. A positive constant proves there is none."""
-    circuit = algebra.circuit
     parts, origins, whole, constant = [], [], [], 0.0
     for origin, terms in proximities:
-        for depth in range(_ROUNDS + 1):
-            low, high = circuit.bounds(terms)
-            constant += float(np.maximum(low, 0).sum(dtype=np.float64))
-            terms = algebra.affine(terms, shift=-np.maximum(low, 0))
-            live = high > np.maximum(low, 0)
-            split = live & (low >= 0) & (circuit.op[terms.node] == Op.SUM) & (depth < _ROUNDS)
-            parts.append(_as_floats(algebra, terms[live & ~split]))
-            origins.append(filled(origin, len(parts[-1]), np.int32))
-            whole.append(filled(not terms.real, len(parts[-1]), bool) & (np.abs(parts[-1].coef) < EXACT))
-            if not split.any():
+        for rounds_left in reversed(range(_ROUNDS + 1)):
+            low, high = algebra.circuit.bounds(terms)
+            least = np.maximum(low, 0)
+            constant += float(least.sum(dtype=np.float64))
+            terms = algebra.affine(terms, shift=-least)[high > least]
+            terms, summands = _split(algebra, terms) if rounds_left else (terms, terms[:0])
+            if len(terms):
+                parts.append(_as_floats(algebra, terms).compact())
+                origins.append(filled(origin, len(terms), np.int32))
+                whole.append(compact((np.abs(parts[-1].coef) < EXACT) & (not terms.real)))
+            if not len(terms := summands):
                 break
-            inner, offsets = circuit.arguments(terms.node[split])
-            inner = algebra.affine(inner, terms.coef[split].repeat(lengths(offsets)))
-            terms = algebra.affine(inner, shift=-circuit.bounds(inner)[0])
-    return Atoms(Terms.concat(parts).as_real(), join(origins, np.int32), join(whole, bool), constant)
+    if not parts:
+        return Atoms(Terms.constant(0.0, 0), filled(0, 0, np.int32), filled(0, 0, bool), constant)
+    return Atoms(Terms.concat(parts), join_compactly(origins), join_compactly(whole), constant)
+
+
+def _split(algebra: Algebra, terms: Terms) -> tuple[Terms, Terms]:
+    """The terms that stay whole, and the summands of those that are 0 just when all are at their least."""
+    circuit = algebra.circuit
+    sums = (circuit.op.take(terms.node) == Op.SUM).nonzero()[0]
+    if not len(sums):
+        return terms, terms[:0]
+    summands, offsets = circuit.arguments(terms.node[sums])
+    try:
+        summands = algebra.affine(summands, terms.coef[sums].repeat(lengths(offsets)))
+        least = circuit.bounds(summands)[0]
+        summands = algebra.affine(summands, shift=-least)
+    except Overflow:
+        return terms, terms[:0]
+    splits = sum_rows(least, offsets) + terms.const[sums] == 0
+    return terms[np.delete(np.arange(len(terms)), sums[splits])], summands[splits.repeat(lengths(offsets))]
 
 
 def objective_atoms(algebra: Algebra, objective: Terms, origin: int) -> Atoms:
@@ -75,5 +91,5 @@ def _as_floats(algebra: Algebra, terms: Terms) -> Terms:
     """An integer term whose constant a double would round gets a node of its own, so that 0 stays exact."""
     if not terms.real and len(rows := (np.abs(terms.const) >= EXACT / 2).nonzero()[0]):
         wrapped = algebra.circuit.make(Op.SUM, terms[rows], np.arange(len(rows) + 1))
-        terms = Terms.assemble(len(terms), [(np.arange(len(terms)), terms), (rows, wrapped)])
+        terms = terms.replaced(rows, wrapped)
     return terms.as_real()

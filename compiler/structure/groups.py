@@ -12,6 +12,7 @@ from lsm.compiler.circuit import Circuit, Op, Terms
 from lsm.compiler.columns import (
     Array,
     fingerprint,
+    has_repeats,
     join,
     lengths,
     offsets_of,
@@ -35,6 +36,7 @@ class Groups:
     values: Array
     inverse: Array  # by group: the first of its position variables, or -1
     kept: Array  # the constraints that always hold, as numbers of atoms
+    spares: int = 0  # how many of the members only hold unused values; they are the last variables
 
 
 @dataclass(frozen=True)
@@ -83,9 +85,8 @@ def find_groups(analysis: Analysis, hard: Terms, derive: bool) -> Groups:
     members[spans(offsets[:-1] + counts, spares)] = analysis.variables + np.arange(spares.sum())
     if spares.any():
         circuit.variables(circuit.sizes[members[offsets[:-1]]].repeat(spares))
-    return Groups(
-        members, offsets, values, inverse[chosen], join([part.atoms for part in found])[chosen[atom_owner]]
-    )
+    kept = join([part.atoms for part in found])[chosen[atom_owner]]
+    return Groups(members, offsets, values, inverse[chosen], kept, int(spares.sum()))
 
 
 def disjoint_rows(items: Array, offsets: Array, taken: Array) -> Array:
@@ -136,8 +137,7 @@ def _all_different(circuit: Circuit, hard: Terms) -> Candidates:
     size, leading = circuit.sizes[variables], offsets[:-1]
     usable = reduce_rows(np.logical_and, is_variable, offsets) & _has_room(lengths(offsets), size[leading])
     usable &= _uniform(size, offsets) & _uniform(live.coef, offsets) & _uniform(live.const, offsets)
-    keys = np.sort(owners(offsets) * len(circuit.sizes) + variables)
-    usable[keys[1:][keys[1:] == keys[:-1]] // max(len(circuit.sizes), 1)] = False
+    usable &= ~has_repeats(variables, offsets)
     # Items of data take their values out of the group, and must differ among themselves.
     order = np.lexsort((given, given_row))
     usable[given_row[order][1:][(np.diff(given[order]) == 0) & (np.diff(given_row[order]) == 0)]] = False
@@ -182,14 +182,20 @@ def count_constraints(analysis: Analysis, hard: Terms) -> Counts:
     op = circuit.op[hard.node]
     clause = op == Op.ANY
     wanted = (op == Op.HINGE) | (op == Op.ABS)
+    wanted[wanted] = _has_unit_steps(circuit, hard.node[wanted])
     if wanted.any() and np.count_nonzero(clause) <= _MOST_CLAUSES:
         wanted |= clause
     offered = wanted.nonzero()[0]
+    if not len(offered):
+        none = join([])
+        return Counts(none, none, none, none, none, none, offsets_of(none), none)
     linear = linear_atoms(analysis, hard[offered])
     forms, offsets, atoms = linear.forms, linear.forms.offsets, offered[linear.atoms]
     variable, value = analysis.describe(forms.source)
     size = circuit.sizes[variable]
-    value = np.where((value < 0) & (size == 2), 1, value)
+    value = np.where(
+        size == 2, np.where(value < 0, 1, -1), value
+    )  # a Boolean counts as itself, or not at all
     usable = (linear.inside == 0) & (lengths(offsets) > 1) & ~circuit.real_arguments[hard.node[atoms]]
     usable &= _uniform(value, offsets) & _uniform(size, offsets) & _uniform(forms.coef, offsets)
     usable &= reduce_rows(np.minimum, value, offsets) >= 0
@@ -211,6 +217,17 @@ def count_constraints(analysis: Analysis, hard: Terms) -> Counts:
         offsets_of(lengths(offsets)[leaders]),
         size[offsets[leaders]],
     )
+
+
+def _has_unit_steps(circuit: Circuit, limits: Array) -> Array:
+    """Whether each HINGE or ABS is of a sum without weights, as a count is. This is cheap to see."""
+    mask: Array = ~circuit.real_arguments[limits]
+    sums = circuit.argument(limits[mask], 0).node
+    unit = circuit.op[sums] == Op.SUM
+    items, offsets = circuit.arguments(sums[unit])
+    unit[unit] = reduce_rows(np.logical_and, np.abs(items.coef) <= 1, offsets)
+    mask[mask] = unit
+    return mask
 
 
 def _counts(analysis: Analysis, hard: Terms) -> Candidates:

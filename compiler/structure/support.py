@@ -6,7 +6,7 @@ a table, so sixty thousand edges of a colouring cost one.
 
 import numpy as np
 
-from lsm.compiler.circuit import Circuit, Op
+from lsm.compiler.circuit import DEEP, Circuit, Op
 from lsm.compiler.circuit.evaluation import compute
 from lsm.compiler.circuit.operations import finite
 from lsm.compiler.circuit.store import Batch
@@ -14,7 +14,6 @@ from lsm.compiler.columns import CHUNK, Array, fingerprint, groups, lengths, off
 from lsm.compiler.simplify.sharing import signatures
 
 _MOST_NODES = 2000  # in the tree below a node that is tabulated
-_DEEPEST = 40
 _UNTABULATED = (Op.VECTOR, Op.ELEMENT, Op.COMPONENTS)
 _NONE = np.iinfo(np.int32).max
 
@@ -27,11 +26,10 @@ class Support:
         self.first, self.second = (np.full(len(circuit), -1, np.int32) for _ in range(2))
         self.shape = np.zeros(len(circuit), np.uint64)
         self.weight = np.zeros(len(circuit), np.int16)  # how many nodes an evaluation visits
-        self.first[circuit.variable_nodes] = self.second[circuit.variable_nodes] = np.arange(
-            len(circuit.sizes)
-        )
-        self.shape[circuit.variable_nodes] = fingerprint(circuit.sizes)
-        for batch in circuit.batches((live & (circuit.level <= _DEEPEST)).nonzero()[0]):
+        variables = circuit.variable_nodes
+        self.first[variables] = self.second[variables] = np.arange(len(variables))
+        self.shape[variables] = fingerprint(circuit.sizes)
+        for batch in circuit.batches(live & (circuit.level <= DEEP)):
             if batch.op not in _UNTABULATED:
                 self._inspect(batch)
 
@@ -59,7 +57,7 @@ class Support:
     def _inspect(self, batch: Batch) -> None:
         children, offsets = batch.arguments.node, batch.offsets
         counts, data = lengths(offsets), children == 0
-        firsts, seconds = self.first[children], self.second[children]
+        firsts, seconds = self.first.take(children), self.second.take(children)
         first = reduce_rows(np.minimum, np.where(data, _NONE, firsts), offsets)
         second = reduce_rows(np.maximum, seconds, offsets)
         low, high = first.repeat(counts), second.repeat(counts)
@@ -79,8 +77,7 @@ class Support:
         """`leading` is, for each node, the variable that takes the first row of `points`."""
         circuit, cells = self.circuit, points.shape[1]
         values = np.zeros((len(nodes), cells), np.float64 if real else np.int64)
-        kinds = circuit.op[nodes] * 4 + circuit.real[nodes] * np.uint8(2) + circuit.real_arguments[nodes]
-        for kind, rows in groups(kinds):
+        for kind, rows in groups(circuit.kinds(nodes)):
             op = Op(kind // 4)
             if op is Op.VARIABLE:
                 values[rows] = points[(circuit.first[nodes[rows]] != leading[rows]).astype(np.intp)]

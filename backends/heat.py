@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from lsm.backends.engine import Search
+from lsm.backends.engine import Search, accept, discard, price
 from lsm.compiler.native import Reals, Struct, kernel
 from lsm.compiler.proximity.state import random_bits
 
@@ -34,3 +34,19 @@ def note_accepted(heat: Heat, delta: float) -> None:
     noise = 1e-9 * heat.temperature + 1e-13
     heat.gain += _LEVEL_GAIN + (1 - _LEVEL_GAIN) * (abs(delta) > noise)
     heat.uphill += delta > noise
+
+
+@kernel
+def is_worth_pricing(search: Search, delta: float, bound: float) -> bool:
+    """Whether a move that changes the objective so much could pass, if it mended every constraint."""
+    return bool(search.scale[1] * delta - search.scale[0] * search.weighted <= bound)
+
+
+@kernel
+def settle(heat: Heat, search: Search, bound: float) -> None:
+    """Make the move on trial if it raises the energy by no more than `bound`, and else drop it."""
+    delta = price(search, bound)
+    if delta <= bound:
+        accept(search)
+        note_accepted(heat, delta)
+    discard(search)

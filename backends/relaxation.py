@@ -54,18 +54,18 @@ def reduced_costs(problem: Problem) -> Array:
     slots, domains = offsets_of(problem.sizes), problem.space.variables.columns
     value, variable = spans(0 * problem.sizes, problem.sizes), owners(slots)
     cost = problem.value_costs.reshape(problem.levels, -1)[1]
-    spread = (
-        float(np.mean(reduce_rows(np.maximum, cost, slots) - reduce_rows(np.minimum, cost, slots))) or 1.0
-    )
+    ranges = reduce_rows(np.maximum, cost, slots) - reduce_rows(np.minimum, cost, slots)
+    spread = float(np.mean(ranges[problem.space.free])) or 1.0
     counts = np.where(rows.value < 0, problem.sizes[rows.variable], 1)
     slot = spans(slots[rows.variable] + np.maximum(rows.value, 0), counts)
     coef = rows.coef.repeat(counts) * np.where(rows.value.repeat(counts) < 0, value[slot], 1)
     start = offsets_of(counts)[rows.start]
+    highest = domains["low"].copy()  # a variable that is not searched stays where it is
+    highest[problem.space.free] = domains["high"][problem.space.free]
+    allowed = (domains["low"][variable] <= value) & (value <= highest[variable])
     relaxation = Relaxation(
         variables=slots,
-        cost=np.where(
-            (domains["low"][variable] <= value) & (value <= domains["high"][variable]), cost, np.inf
-        ),
+        cost=np.where(allowed, cost, np.inf),
         limits=rows.limits,
         start=start,
         slot=slot,

@@ -63,6 +63,8 @@ class Result:
         self.feasible = self.proximity == 0
         self.status = statuses[0] if self.feasible else statuses[1]
         self.trace = trace or []
+        if self.trace:  # the search's own figures may be rounded, or be bounds that it had yet to tighten
+            self.trace[-1] = [self.trace[-1][0], self.proximity, next(iter(self.objective), None)]
         self.stats = stats
         self.interrupted = interrupted
         self.solutions = solutions

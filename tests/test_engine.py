@@ -76,6 +76,10 @@ def walk_and_compare(source, data=None, seed=0, derive=True, actions=60):
             assert close(energy(search) - before, promised, scale)
         assert action == COMMIT or (search.value == values).all()
         assert (search.trial == search.value).all()
+        domains = problem.space.variables.columns
+        assert ((domains["low"] <= search.value) & (search.value <= domains["high"]))[
+            problem.space.free
+        ].all()
 
         fresh.weight[:], fresh.value[:] = search.weight, search.value
         engine.reset(fresh)
@@ -87,10 +91,19 @@ def walk_and_compare(source, data=None, seed=0, derive=True, actions=60):
 
         for values, cost in ((search.value, search.cost), (search.best, search.best_cost)):
             expected = from_scratch(grounded, problem.translation.to_model(values))
+            if problem.translation.is_loose:
+                assert cost[0] > 0 or (expected[0] == 0 and expected[1] <= cost[1] + 1e-9 * abs(cost[1]))
+                fresh.value[:] = worker.fitted(tightened(problem, values))
+                engine.reset(fresh)
+                cost = fresh.cost
             assert (cost[0] == 0) == (expected[0] == 0)
             assert close(cost, expected, scale)
             assert (problem.floors <= expected + 1e-9 * abs(expected)).all()
     return problem
+
+
+def tightened(problem, values):
+    return problem.translation.from_model(problem.translation.to_model(values), len(values))
 
 
 def vast_cost(grounded):
@@ -123,3 +136,17 @@ def test_structured_model(seed):
 @pytest.mark.parametrize("seed", range(100))
 def test_reducible_model(seed):
     walk_and_compare(reducible_model(seed), seed=seed, actions=20)
+
+
+@pytest.mark.parametrize(
+    "objective",
+    [
+        "max(x[i] * w[i] for i in 0..11) - min(x)",
+        "len(set(x)) + 0.5 * x[0]",
+        "sum(w[b] * any(x[i] == b for i in 0..11) for b in 0..5)",
+    ],
+)
+def test_an_objective_lifted_to_bounds(objective):
+    source = f"param w[0..11]: int var x[0..11]: 0..5 constraint sum(x) >= 20 minimize {objective}"
+    problem = walk_and_compare(source, {"w": list(range(3, 15))}, actions=150)
+    assert problem.translation.is_loose

@@ -64,7 +64,7 @@ class Race:
                 self.ranking[(turn * threads + worker.index) % len(self.ranking)] for turn in range(turns)
             ]
             results = self._legs(arms, work)
-            if worker.index == 0 and _WORK_A_STATE * states <= min(_PATIENCE * work, self.left / 4):
+            if worker.index == 0 and states <= min(_PATIENCE * work / _WORK_A_STATE, self._affordable()):
                 exhaustion.exhaust(worker)
                 states = math.inf
             self._meet(results)
@@ -74,6 +74,11 @@ class Race:
                     self._legs([arm], work * _LATER_OBJECTIVES / (1 - _LATER_OBJECTIVES) / len(self.refiners))
                 )
             work, horizon, is_first = work * _GROWTH, max(horizon, self.left), False
+
+    def _affordable(self) -> float:
+        """How many states the run can go through."""
+        steps = self.worker.run.limits.steps
+        return self.left / 4 / _WORK_A_STATE if steps is None else steps - self.worker.search.steps
 
     def _legs(self, arms: list[Arm], work: float) -> dict[str, Memory]:
         running = (arm for arm in arms if self.worker.running)

@@ -4,10 +4,10 @@ A sweep's entry takes `(sweeper, heat, search, steps)` and runs Metropolis's rul
 """
 
 from lsm.backends.moves.mover import Moves
-from lsm.backends.sweeps import changes, spins, swaps
+from lsm.backends.sweeps import changes, reversals, spins, swaps
 from lsm.backends.worker import Worker
 
-_SWEEPS = {"change": (spins, changes), "swap": (swaps,)}
+_SWEEPS = {"change": (spins, changes), "swap": (swaps,), "2-opt": (reversals,)}
 
 
 def in_place_of(moves: Moves, worker: Worker) -> Moves | None:

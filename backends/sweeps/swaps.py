@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lsm.backends.engine import Search, accept, discard, price, running
-from lsm.backends.heat import Heat, exponential, note_accepted
+from lsm.backends.engine import Search, running
+from lsm.backends.heat import Heat, exponential, is_worth_pricing, settle
 from lsm.backends.moves.mover import Mover, Moves
 from lsm.backends.moves.swap import trade
 from lsm.backends.worker import Worker
@@ -42,14 +42,10 @@ def sweep(swaps: Swaps, heat: Heat, search: Search, steps: int) -> None:
         if swaps.layers > 1:
             delta += swaps.flow[(size + one) * size + other] * swaps.tension[(values + a) * values + b]
         bound = heat.temperature * exponential(heat, search)
-        if search.scale[1] * delta - search.scale[0] * search.weighted <= bound and a != b:
+        if is_worth_pricing(search, delta, bound) and a != b:
             search.steps = step + 1
             trade(search, members[one], members[other])
-            delta = price(search, bound)
-            if delta <= bound:
-                accept(search)
-                note_accepted(heat, delta)
-            discard(search)
+            settle(heat, search, bound)
             if not running(search):
                 return
     search.steps, swaps.one, swaps.other = end, one, other

@@ -1,11 +1,14 @@
 """Passes that change which variables are searched. None loses all of the best solutions."""
 
+from collections.abc import Callable, Sequence
+
 from lsm.compiler.circuit import Overflow
 from lsm.compiler.presolve.domains import tighten_domains
 from lsm.compiler.presolve.equalities import define_by_equalities
+from lsm.compiler.presolve.lifting import lift_plateaus
 from lsm.compiler.presolve.one_hot import merge_one_hot
 from lsm.compiler.presolve.slacks import define_slacks
-from lsm.compiler.presolve.stage import Stage, first_stage
+from lsm.compiler.presolve.stage import Rewrite, Stage, first_stage
 from lsm.compiler.presolve.ties import merge_ties
 from lsm.compiler.presolve.translation import Translation
 
@@ -17,10 +20,15 @@ _NODE_BUDGET = 3_000_000  # each pass that finds something rebuilds the circuit
 
 
 def presolve(stage: Stage) -> Stage:
+    stage = _repeat(stage, PASSES, _MOST_ROUNDS)
+    return _repeat(stage, (lift_plateaus,), 1)  # last, or the passes would define its bounds away again
+
+
+def _repeat(stage: Stage, passes: Sequence[Callable[[Stage], Rewrite | None]], rounds: int) -> Stage:
     budget = _NODE_BUDGET
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(rounds):
         before = stage
-        for find in PASSES:
+        for find in passes:
             if budget < len(stage.circuit) or stage.infeasible:
                 return stage
             try:

@@ -63,7 +63,8 @@ def _limits(stage: Stage, sums: Equations, pull: Array) -> Array:
     is_unit = np.abs(coef) == 1
     is_pair = (lowerers == 1) & throughout(~limiting | (is_unit & (uses[sums.items.node] == 1)))
     fits = (raisers == 1) & (is_pair | ~in_equality)
-    fits &= is_unit | (circuit.sizes[variable] > 2)  # a big M hides how far off the sum is
+    # A Boolean with a big M would hide how far off a sum is, which matters if many terms make it up.
+    fits &= is_unit | (circuit.sizes[variable] > 2) | (sum_rows(sums.items.symbolic, sums.offsets)[row] == 2)
     usable[variable[limiting & ~fits]] = False
 
     # No definition may use another.

@@ -54,6 +54,7 @@ class Stage:
     definitions: Terms = field(default_factory=_no_terms)
     newcomers: tuple[tuple[Circuit, Terms], ...] = ()  # how each stage's new variables follow from the old
     contradiction: bool = False
+    is_loose: bool = False
     _analysis: Analysis | None = None
 
     @property
@@ -105,7 +106,9 @@ class Stage:
 
     def translation(self) -> Translation:
         circuit = self.circuit if len(self.replaced) else None
-        return Translation(self.stands_for, self.replaced, self.definitions, circuit, self.newcomers)
+        return Translation(
+            self.stands_for, self.replaced, self.definitions, circuit, self.newcomers, self.is_loose
+        )
 
     def rewritten(self, rewrite: Rewrite) -> "Stage":
         kept = self.hard[np.delete(np.arange(len(self.hard)), rewrite.dropped)]
@@ -132,6 +135,7 @@ class Stage:
             rebuilt.of(Terms.concat([self.definitions, *(terms for _, terms in rewrite.waves)])),
             (*newcomers, (self.circuit, rewrite.initial)) if len(sizes) else newcomers,
             self.contradiction,
+            self.is_loose or rewrite.first_cost is not None,
         )
 
 

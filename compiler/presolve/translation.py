@@ -15,6 +15,7 @@ class Translation:
     definitions: Terms
     circuit: Circuit | None  # that the definitions are of
     newcomers: tuple[tuple[Circuit, Terms], ...]  # stage by stage, how new variables follow from the old
+    is_loose: bool  # whether some of those are bounds, so that the search's cost can be above the model's
 
     def to_model(self, values: Array) -> Array:
         assignment = values.copy()

@@ -1,7 +1,7 @@
 """Chooses the constraints that moves keep true by only shuffling values among a group of variables.
 
 A permutation is such a group. So are variables that must all differ, and variables whose counts of each value
-are fixed or capped. Where there are more values than variables, spare variables hold those not in use.
+are fixed. Where there are more values than variables, spare variables hold those not in use.
 """
 
 from dataclasses import dataclass
@@ -238,9 +238,8 @@ def _counts(analysis: Analysis, hard: Terms) -> Candidates:
     np.minimum.at(most, cells[counts.family] + counts.value, counts.most)
     most = np.minimum(most, least + (members - sum_rows(least, cells)).repeat(counts.size))
     total = sum_rows(most, cells)
-    capped = (
-        (counts.size > 2) & (sum_rows(least, cells) == 0) & (reduce_rows(np.maximum, most, cells) < members)
-    )
+    # Higher caps are better left to bend: swaps alone would seldom fill the room that they leave.
+    capped = (counts.size > 2) & (sum_rows(least, cells) == 0) & (reduce_rows(np.maximum, most, cells) == 1)
     usable = reduce_rows(np.logical_and, least <= most, cells) & _has_room(members, total)
     usable &= (total == members) | capped
     most = np.where(usable.repeat(counts.size), most, 0)

@@ -1,0 +1,104 @@
+"""What the default search promises beyond finding good solutions."""
+
+import numpy as np
+import pytest
+
+import lsm
+from lsm.backends import relaxation
+from lsm.backends.portfolio.arms import arms_for
+
+
+def solve(source, steps=200_000, threads=1, **data):
+    return lsm.compile(source, **data).solve(steps=steps, threads=threads)
+
+
+def generalised_assignment(jobs=60, agents=5):
+    rng = np.random.default_rng(0)
+    size = rng.integers(1, 101, (agents, jobs))
+    cost = 111 - size + rng.integers(-10, 11, size.shape)
+    return lsm.load("gap", cost=cost, size=size, capacity=4 * size.sum(axis=1) // (5 * agents))
+
+
+def test_an_equation_over_a_huge_range_needs_no_search():
+    result = solve("var x: 0..10**12 constraint 3 * x == 2999999999997")
+    assert (result.status, result["x"], result.stats["steps"]) == ("feasible", 999_999_999_999, 0)
+
+
+@pytest.mark.parametrize(
+    ("source", "objective"),
+    [
+        ("var x: 0..10**15 minimize abs(x - 123456789012)", 0),
+        (
+            "var x, y: 0..10**9 constraint x + 2 * y >= 1000001 constraint x <= y minimize 3 * x + 5 * y",
+            2_500_003,
+        ),
+        ("var x, y: 0..10**6 constraint x * y >= 10**8 minimize x + y", 20_000),
+    ],
+)
+def test_wide_variables_reach_the_exact_optimum(source, objective):
+    assert solve(source).objective == [objective]
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize(
+    ("source", "status"),
+    [
+        ("var x[1..300]: 0..9 minimize sum(abs(x[i] - x[i + 1]) for i in 1..299) * 0 + sum(x)", "optimal"),
+        ("var x[1..300]: 0..9 constraint x[7] > 5 constraint x[7] < 3", "infeasible"),
+        ("var p: permutation(1..7) minimize sum((a * b) % 5 + a for (a, b) in cycle(p))", "optimal"),
+        ("var x[1..6]: 1..5 constraint x[i] != x[j] for i in 1..6 for j in 1..i - 1", "infeasible"),
+        ("var x[1..40]: 1..39 constraint x[i] != x[j] for i in 1..40 for j in 1..i - 1", "unknown"),
+    ],
+)
+def test_a_bound_a_contradiction_or_a_small_space_is_a_proof(source, status, threads):
+    result = solve(source, steps=400_000, threads=threads)
+    assert result.status == status
+    assert (result.stats["steps"] < 400_000 * threads) == (status != "unknown")
+
+
+def test_a_later_objective_is_lowered_without_giving_up_the_first():
+    result = solve(
+        """
+        var x[1..60]: 0..20
+        constraint x[i] + x[i + 1] >= 10 for i in 1..59
+        minimize sum(x)
+        minimize sum((x[i] - 3 - 4 * (i % 2)) ** 2 for i in 1..60)
+        """,
+        steps=3_000_000,
+    )
+    assert result.objective == [300, 0]
+
+
+def test_the_fewest_bins():
+    sizes = [size for low in range(21, 41) for size in (low, 45 - low // 2, 55 - low + low // 2)]
+    result = solve(
+        """
+        param size[0..59]: int
+        var bin[0..59]: 1..40
+        constraint sum(size[i] for i in 0..59 if bin[i] == b) <= 103 for b in 1..40
+        minimize len(set(bin))
+        """,
+        steps=1_500_000,
+        size=sizes,
+    )
+    assert result.objective == [20]
+    assert result.trace[-1][1:] == [0, 20]
+
+
+def test_reduced_costs_single_out_the_values_of_good_solutions():
+    model = generalised_assignment()
+    problem = model.prepare()
+    assert any(arm.name.startswith("core") for arm in arms_for(problem))
+    reduced = relaxation.reduced_costs(problem).reshape(60, 5)
+    chosen = reduced[
+        range(60), list(model.solve(backend="anneal", steps=2_000_000, threads=1)["agent"].values())
+    ]
+    assert (reduced.min(axis=1) == 0).all()
+    assert chosen.mean() < reduced.mean() / 3
+
+
+@pytest.mark.parametrize("threads", [1, 2, 3])
+def test_a_race_is_repeatable(threads):
+    model = generalised_assignment()
+    first, second = (model.solve(steps=300_000, threads=threads, seed=4) for _ in range(2))
+    assert (first.values, first.stats["steps"]) == (second.values, second.stats["steps"])

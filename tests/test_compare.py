@@ -60,7 +60,7 @@ def test_labels_are_plotted_as_plain_text(tmp_path):
 
 def test_plotting_without_matplotlib_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    with pytest.raises(lsm.Error, match=r"lsm-solver\[plot\]"):
+    with pytest.raises(lsm.Error, match="pip install matplotlib"):
         Comparison([], "H").plot(tmp_path / "a.png")
 
 

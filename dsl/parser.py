@@ -1,11 +1,15 @@
 """From the text of a model to its checked syntax tree."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from lark import Lark, Token, UnexpectedToken
+from lark import Lark, Token
 
+from lsm.dsl.automaton import END, Automaton, Tables
 from lsm.dsl.builder import Builder
 from lsm.dsl.diagnosis import STATEMENTS, diagnose
 from lsm.dsl.lexer import RESERVED, words
@@ -15,8 +19,20 @@ from lsm.dsl.syntax import Program, Statement
 
 
 def read_program(source: str, filename: str) -> Program:
-    with room_to_recurse():
+    with room_to_recurse(), _collector_paused():
         return check_names(_statements(source, filename))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A tree has no cycles, yet looking for them would take most of the time that a long text needs."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @cache
@@ -28,22 +44,25 @@ def _grammar() -> tuple[Lark, dict[str, str]]:
     return lark, terminals | dict.fromkeys(["*", "/", "//", "%"], "MULTIPLY")
 
 
+@cache
+def _tables() -> Tables:
+    return Tables(_grammar()[0])
+
+
 def _statements(source: str, filename: str) -> list[Statement]:
-    lark, terminals = _grammar()
-    parser: Any = lark.parse_interactive()
+    terminals, automaton = _grammar()[1], Automaton(_tables())
     current: list[Token] = []
     for word in words(source, filename):
-        kind = "$END" if word.kind == "END" else terminals.get(word.text, word.kind)
-        if word.kind == "NAME" and word.text not in RESERVED and kind not in parser.choices():
+        kind = END if word.kind == "END" else terminals.get(word.text, word.kind)
+        if word.kind == "NAME" and word.text not in RESERVED and not automaton.expects(kind):
             kind = "NAME"
         token = Token(kind, "")
         token.value = word
-        try:
-            statements: list[Statement] = parser.feed_token(token)
-        except UnexpectedToken:
-            raise diagnose([*(token.value for token in current), word], _expected(current)) from None
+        if not automaton.feed(token):
+            raise diagnose([*(token.value for token in current), word], _expected(current))
         current = [] if kind != "NAME" and word.text in STATEMENTS else current
         current.append(token)
+    statements: list[Statement] = automaton.values[0]
     return statements
 
 

@@ -15,10 +15,11 @@ from lsm.compiler.ground.graphs import graph_field
 from lsm.compiler.ground.keys import Keys
 from lsm.compiler.ground.logic import Deferred, quantify
 from lsm.compiler.ground.loops import gather
-from lsm.compiler.ground.merging import concat, concat_conditions, interleave, transposed
+from lsm.compiler.ground.merging import concat, concat_conditions, interleave
 from lsm.compiler.ground.plain import from_python, show
 from lsm.compiler.ground.registry import BUILT_INS
 from lsm.compiler.ground.sequences import Items
+from lsm.compiler.ground.templates import Part, evaluate_alike, interleaving, left_over
 from lsm.compiler.ground.values import (
     Condition,
     Graphs,
@@ -36,8 +37,6 @@ from lsm.compiler.ground.vectors import possible
 from lsm.dsl import syntax
 from lsm.dsl.errors import suggest
 from lsm.dsl.syntax import Expression
-
-Operand = tuple[Condition, Faults | None]
 
 
 def evaluate(node: Expression, frame: Frame) -> Value:
@@ -88,13 +87,17 @@ def _unary(node: syntax.Unary, frame: Frame) -> Value:
 
 
 def _chain(node: syntax.Chain, frame: Frame) -> Value:
-    world = frame.world
-    values = [frame.evaluate(operand) for operand in node.operands]
-    if len(values) > 2 and node.operators[0] in "+-" and all(map(is_numeric, values)):
-        items = Terms.interleave([as_numbers(frame, value) for value in values])
+    world, operands = frame.world, node.operands
+    is_sum = len(operands) > 2 and node.operators[0] in "+-"
+    alike = evaluate_alike(frame, operands, Numbers | Condition) if is_sum else []
+    single = {at: frame.evaluate(operands[at]) for at in left_over(alike, len(operands))}
+    if is_sum and all(map(is_numeric, single.values())):
+        parts = [*alike, *(Part([at], value) for at, value in single.items())]
+        items = Terms.concat([as_numbers(frame, part.value) for part in parts])[interleaving(frame, parts)]
         signs = np.tile([1, *(1 if operator == "+" else -1 for operator in node.operators)], frame.size)
-        offsets = np.arange(frame.size + 1) * len(values)
+        offsets = np.arange(frame.size + 1) * len(operands)
         return finite(frame, world.algebra.total(world.algebra.affine(items, signs), offsets))
+    values = [single[at] if at in single else frame.evaluate(operand) for at, operand in enumerate(operands)]
     result = values[0]
     for operator, place, value in zip(node.operators, node.places, values[1:], strict=True):
         world.place = place
@@ -104,7 +107,7 @@ def _chain(node: syntax.Chain, frame: Frame) -> Value:
 
 def _comparison(node: syntax.Comparison, frame: Frame) -> Value:
     world = frame.world
-    left_node, links = node.operands[0], list[Operand]()
+    left_node, links, faults = node.operands[0], list[Part](), {}
     left = frame.evaluate(left_node)
     for operator, place, right_node in zip(node.operators, node.places, node.operands[1:], strict=True):
         # Each comparison of a chain guards the operands after it, so their faults are kept apart.
@@ -114,11 +117,10 @@ def _comparison(node: syntax.Comparison, frame: Frame) -> Value:
             _check_strings(frame, left, right_node)
             _check_strings(frame, right, left_node)
         world.place = place
-        links.append(
-            (comparison.compare(inner, operator, left, right), inner.take_faults() if links else None)
-        )
+        links.append(Part([len(links)], comparison.compare(inner, operator, left, right)))
+        faults[len(links) - 1] = None if inner is frame else inner.take_faults()
         left_node, left = right_node, right
-    return links[0][0] if len(links) == 1 else _combine(frame, links, every=True)
+    return links[0].value if len(links) == 1 else _combine(frame, links, faults, every=True)
 
 
 def _check_strings(frame: Frame, value: Value, other: Expression) -> None:
@@ -129,19 +131,22 @@ def _check_strings(frame: Frame, value: Value, other: Expression) -> None:
 
 
 def _logic(node: syntax.Logic, frame: Frame) -> Value:
-    operands = []
-    for operand in node.operands:
-        value, faults = frame.attempt(operand)
-        frame.world.place = operand.place
-        operands.append((as_condition(frame.world, value), faults))
-    return _combine(frame, operands, every=node.operator == "and")
+    parts, faults = evaluate_alike(frame, node.operands, Condition), {}
+    for at in left_over(parts, len(node.operands)):
+        value, faults[at] = frame.attempt(node.operands[at])
+        frame.world.place = node.operands[at].place
+        parts.append(Part([at], as_condition(frame.world, value)))
+    return _combine(frame, parts, faults, every=node.operator == "and")
 
 
-def _combine(frame: Frame, operands: Sequence[Operand], every: bool) -> Condition:
-    count = len(operands)
-    conditions = transposed(concat_conditions([condition for condition, _ in operands]), count)
-    deferred = [Deferred(f, f.rows * count + place, True) for place, (_, f) in enumerate(operands) if f]
-    return quantify(frame, Items(conditions, np.arange(frame.size + 1) * count), deferred, every)
+def _combine(frame: Frame, parts: Sequence[Part], faults: dict[int, Faults | None], every: bool) -> Condition:
+    """`and` or `or` of operands, some of which have faults."""
+    count = sum(len(part.positions) for part in parts)
+    conditions = concat_conditions([as_condition(frame.world, part.value) for part in parts])
+    items = Items(conditions.take(interleaving(frame, parts)), np.arange(frame.size + 1) * count)
+    return quantify(
+        frame, items, [Deferred(f, f.rows * count + at, True) for at, f in faults.items() if f], every
+    )
 
 
 def _range(node: syntax.Range, frame: Frame) -> Value:
@@ -212,6 +217,9 @@ def _display(node: syntax.Display, frame: Frame) -> Value:
     written = [_written_out(item) for item in node.items]
     if frame.size == 1 and None not in written:
         values = from_python(world, written)
+    elif parts := evaluate_alike(frame, node.items, Numbers | Condition):
+        parts += [Part([at], frame.evaluate(node.items[at])) for at in left_over(parts, count)]
+        values = concat(world, [part.value for part in parts]).take(interleaving(frame, parts))
     else:
         values = interleave(world, [frame.evaluate(item) for item in node.items])
     items = Items(values, np.arange(frame.size + 1) * count)

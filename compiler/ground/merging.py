@@ -130,14 +130,10 @@ def concat_guards(guards: Sequence[tuple[Terms | None, int]]) -> Terms | None:
 
 def interleave(world: World, parts: Sequence[Value]) -> Value:
     """Row 0 of each part, then row 1 of each, and so on."""
-    return transposed(concat(world, parts), len(parts))
-
-
-def transposed(column: Value, parts: int) -> Value:
-    """A concatenation of equally long parts, interleaved instead."""
-    if parts <= 1 or len(column) == parts:
+    column, count = concat(world, parts), len(parts)
+    if count <= 1 or len(column) == count:
         return column
-    return column.take(np.arange(len(column)).reshape(parts, -1).T.ravel())
+    return column.take(np.arange(len(column)).reshape(count, -1).T.ravel())
 
 
 def scatter(world: World, parts: Sequence[tuple[Array, Value]]) -> Value:

@@ -10,9 +10,9 @@ from lsm.backends.worker import Worker
 from lsm.compiler.native import Integers, Struct, entry, kernel
 from lsm.compiler.proximity.state import below
 
-# What "best" means: the least change in energy; the most h mended for what it costs in the objectives; or the
-# least h caused for what it gains in them.
-BY_ENERGY, BY_REPAIR, BY_GAIN = range(3)
+# What "best" means: the least change in energy; the most h mended for what it costs in the objectives; and
+# among moves that gain in them, the least h caused for that gain, or the least h caused.
+BY_ENERGY, BY_REPAIR, BY_GAIN, BY_HARM = range(4)
 
 
 class Choice(Struct):
@@ -65,7 +65,7 @@ def merit_of(choice: Choice, hard: float, soft: float) -> float:
         return hard + soft
     if choice.criterion == BY_REPAIR:
         return hard / max(soft, 1e-6) + 1e-9 * soft if hard < 0 else 1.0 + hard + max(soft, 0.0)
-    return hard / -soft + 1e-9 * soft if soft < 0 else math.inf
+    return (hard / -soft if choice.criterion == BY_GAIN else hard) + 1e-9 * soft if soft < 0 else math.inf
 
 
 @kernel

@@ -13,6 +13,7 @@ from lsm.backends.engine import Search, force, gather_candidates, random_violati
 from lsm.backends.greedy import (
     BY_ENERGY,
     BY_GAIN,
+    BY_HARM,
     BY_REPAIR,
     Choice,
     bar_return,
@@ -144,8 +145,8 @@ def mend(weighting: Weighting, search: Search) -> None:
 
 
 @kernel
-def gain(weighting: Weighting, search: Search) -> None:
-    forget(weighting.choice, BY_GAIN)
+def gain(weighting: Weighting, search: Search, criterion: int) -> None:
+    forget(weighting.choice, criterion)
     search.candidates = 0
     for index in range(min(weighting.costlies, _SAMPLED_COSTLY)):
         at = index if weighting.costlies <= _SAMPLED_COSTLY else below(search, weighting.costlies)
@@ -169,7 +170,7 @@ def lower_ceiling(weighting: Weighting, search: Search) -> None:
     """From a solution, lower the first objective where that harms least, and let it rise no more."""
     note_costs(weighting, search)
     search.scale[1], weighting.choice.turn = 1.0, weighting.choice.turn + _TENURE + 2
-    gain(weighting, search)
+    gain(weighting, search, BY_HARM)
     search.scale[1], search.ceiling[1] = 0.0, search.cost[1]
 
 
@@ -188,7 +189,7 @@ def search_by_weights(weighting: Weighting, search: Search, leg: Leg) -> None:
         elif search.violated and (is_ahead(search) or search.leg_cost[0] > 0):
             mend(weighting, search)
         else:
-            gain(weighting, search)
+            gain(weighting, search, BY_GAIN)
 
 
 def new_weighting(worker: Worker, unit: Array) -> Weighting:

@@ -109,16 +109,17 @@ def _anneal_core(style: Style, breadth: float, kit: Kit, known: Range | None, wo
     return kit.cool(kit.core(breadth), style, known, work)
 
 
-def _squeeze(style: Style, kit: Kit, known: Range | None, work: float) -> Range | None:
-    """Anneal the constraints alone, under a ceiling on the first objective that sinks with each solution."""
-    worker, scales = kit.worker, np.zeros(kit.worker.problem.levels)
-    scales[0] = 1
+def _squeeze(style: Style, kit: Kit, known: Range | None, work: float) -> None:
+    """Mend the constraints alone, under a ceiling on the first objective that sinks with each solution.
+
+    It is too cold for uphill moves: among many constraints some would always be broken by chance.
+    """
+    worker, scales = kit.worker, np.eye(kit.worker.problem.levels)[0]
     with kit.capped(1, scales):
         if worker.search.leg_cost[0] > 0:  # it starts from the first solution, wherever that is
             worker.search.ceiling[1] = math.inf
-        if not style.span:  # too cold for any uphill move: only the weights lead out of a minimum
-            known = Range(*kit.changes.finest(scales) / np.array([12, 20, 12, 20]))
-        return kit.cool(kit.capped_walk, style, known, work, new_weighting(worker, kit.unit))
+        frozen = Range(*kit.changes.finest(scales) / np.array([12, 20, 12, 20]))
+        kit.cool(kit.capped_walk, style, frozen, work, new_weighting(worker, kit.unit))
 
 
 def refine(level: int, kit: Kit, known: Range | None, work: float) -> Range | None:
@@ -167,8 +168,8 @@ def arms_for(problem: Problem) -> list[Arm]:
     if not any(len(plan.units) for plan in problem.plans):
         return [anneal]
     squeezes = [
-        Arm("squeeze", partial(_squeeze, Style(span=0, rise=0.1, pace=20))),
-        Arm("squeeze, warm", partial(_squeeze, Style(span=0.3, rise=0.01, pace=20))),
+        Arm(f"squeeze, {name} weights", partial(_squeeze, Style(rise=rise, pace=20)))
+        for name, rise in (("gentle", 0.02), ("brisk", 0.1))
     ]
     style = Style(span=0.75, relief=0.0005, tighten=0.001, loosen=0.003)
     cores = [Arm(f"core of {breadth}", partial(_anneal_core, style, breadth)) for breadth in (10, 3, 25)]

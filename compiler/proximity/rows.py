@@ -3,7 +3,7 @@
 import numpy as np
 
 from lsm.compiler.circuit import Terms
-from lsm.compiler.columns import lengths, sum_rows
+from lsm.compiler.columns import Array, lengths, reduce_rows, sum_rows
 from lsm.compiler.native import Indices, Reals, Records, Struct, entry, kernel
 from lsm.compiler.proximity.block import OBJECTIVE, Block, Kind, Plan, index_by, weight_of
 from lsm.compiler.proximity.state import State, below, offer, set_violation
@@ -177,6 +177,19 @@ def recognise(analysis: Analysis, groups: Groups, terms: Terms, level: int) -> l
         touched=len(variable),
         shifts=count + 1,
     )
-    stride = sum_rows(np.abs(forms.coef), offsets) / np.maximum(lengths(offsets), 1)
-    units = np.abs(linear.outside - linear.inside) + np.abs(linear.slope) * stride
+    units = np.abs(linear.outside - linear.inside) + np.abs(linear.slope) * _strides(
+        np.abs(forms.coef), offsets
+    )
     return [Plan(KIND, block, linear.atoms, variable, units)]
+
+
+def _strides(coefs: Array, offsets: Array) -> Array:
+    """By how much a move typically changes each sum.
+
+    A count that one variable switches off is made to weigh more. Otherwise what it counts would sooner hop
+    from one such row to the next than go where it has to compete for room.
+    """
+    total, count = sum_rows(coefs, offsets), lengths(offsets)
+    least, most = reduce_rows(np.minimum, coefs, offsets), reduce_rows(np.maximum, coefs, offsets)
+    is_switch = (count > 8) & (most >= total - most) & (total - most == (count - 1) * least)
+    return np.where(is_switch, least / 8, total / np.maximum(count, 1))

@@ -165,6 +165,12 @@ def chunks(counts: Array) -> Iterator[slice]:
             start = stop
 
 
+def is_uniform(items: Array, offsets: Array) -> Array:
+    """Which rows hold no two different items."""
+    mask: Array = reduce_rows(np.minimum, items, offsets) == reduce_rows(np.maximum, items, offsets)
+    return mask
+
+
 def has_repeats(items: Array, offsets: Array) -> Array:
     """Which rows hold some number twice. The numbers are not negative."""
     width = int(items.max(initial=0)) + 1

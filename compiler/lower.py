@@ -3,16 +3,17 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from lsm.compiler.circuit import Circuit, Terms
-from lsm.compiler.columns import CHUNK, Array, join, lengths, owners, reduce_rows, release_memory, stretches
+from lsm.compiler.columns import CHUNK, Array, is_uniform, join, lengths, owners, release_memory, stretches
 from lsm.compiler.ground.model import Grounded
 from lsm.compiler.native import Records
 from lsm.compiler.presolve import Stage, Translation, first_stage, presolve
 from lsm.compiler.proximity import arcs, clauses, components, distinct, general, rows, tables, unary
-from lsm.compiler.proximity.block import Plan, Recogniser
+from lsm.compiler.proximity.block import Kind, Plan, Recogniser
 from lsm.compiler.proximity.state import DERIVED, FREE, Group, Space, Variable
 from lsm.compiler.structure.analysis import Analysis
 from lsm.compiler.structure.atoms import EXACT, Atoms
@@ -33,6 +34,13 @@ _LEVELS_WITH_BLOCKS = 4
 _FLOAT_RANGE = 1e9  # sums of floats this many times as large as their result still have seven good digits
 
 
+class Share(NamedTuple):
+    """Who looks after some atoms: a kind of block or, if None, the moves, which keep them true."""
+
+    kind: Kind | None
+    atoms: dict[int, int]  # how many, by `Atoms.origin`
+
+
 @dataclass
 class Problem:
     """Levels of cost over a space of assignments, kept up to date by blocks. See `proximity.state`."""
@@ -48,6 +56,7 @@ class Problem:
     infeasible: bool  # whether simplification has shown that there is no solution
     size: int  # a measure of how much there is to search
     translation: Translation
+    shares: list[Share]
 
     @property
     def levels(self) -> int:
@@ -64,9 +73,7 @@ class Problem:
     def shuffled(self) -> Array:
         """The members of the groups that have more than one arrangement, and a cost that depends on it."""
         groups = self.groups
-        varied = reduce_rows(np.minimum, groups.values, groups.offsets) < reduce_rows(
-            np.maximum, groups.values, groups.offsets
-        )
+        varied = ~is_uniform(groups.values, groups.offsets)
         watched = self.space.groups.columns["watchers"] != 0
         return groups.members.compress((varied & watched).repeat(lengths(groups.offsets)))
 
@@ -114,7 +121,7 @@ def _problem(grounded: Grounded, stage: Stage, derive: bool) -> Problem:
     analysis = Analysis(stage.rules.algebra, levels) if groups.spares else stage.analysis
     exact = _is_exact(circuit, levels)
     _tidy(grounded)
-    plans, constants = _plan_blocks(analysis, groups, levels)
+    plans, constants, shares = _plan_blocks(analysis, groups, levels)
     _tidy(grounded)
     return Problem(
         grounded,
@@ -128,6 +135,7 @@ def _problem(grounded: Grounded, stage: Stage, derive: bool) -> Problem:
         stage.infeasible,
         size=int(np.minimum(circuit.sizes, 64).sum()) + sum(len(plan.atoms) for plan in plans),
         translation=stage.translation(),
+        shares=[Share(None, stage.hard[groups.kept].by_origin()), *shares],
     )
 
 
@@ -156,8 +164,10 @@ def _is_exact(circuit: Circuit, levels: list[Atoms]) -> bool:
     )
 
 
-def _plan_blocks(analysis: Analysis, groups: Groups, levels: list[Atoms]) -> tuple[list[Plan], Array]:
-    plans, constants = [], np.array([atoms.constant for atoms in levels])
+def _plan_blocks(
+    analysis: Analysis, groups: Groups, levels: list[Atoms]
+) -> tuple[list[Plan], Array, list[Share]]:
+    plans, shares, constants = [], [], np.array([atoms.constant for atoms in levels])
     for level, atoms in enumerate(levels[:_LEVELS_WITH_BLOCKS]):
         for recognise in RECOGNISERS:
             left = np.ones(len(atoms), bool)
@@ -166,17 +176,19 @@ def _plan_blocks(analysis: Analysis, groups: Groups, levels: list[Atoms]) -> tup
                 plan.units = plan.units[:0] if level else plan.units  # only H has constraints
                 constants[level] += plan.constant
                 plans.append(plan)
+                shares.append(Share(plan.kind, atoms[plan.atoms].by_origin()))
             atoms = levels[level] = atoms if left.all() else atoms[left]
     if any(len(atoms) for atoms in levels):
         plan, offsets = general.plan(analysis, [atoms.terms for atoms in levels])
         plan.level = max(level for level, atoms in enumerate(levels) if len(atoms))
         plans.append(plan)
+        shares += [Share(plan.kind, atoms.by_origin()) for atoms in levels]
         constants += offsets
     # The order of pricing: what is cheap or may lower the cost first, so that the rest can often be skipped.
     plans.sort(
         key=lambda p: (p.block is None, not p.kind.reads_pieces, p.level == 0, not p.kind.keeps_scores)
     )
-    return plans, constants
+    return plans, constants, shares
 
 
 def _space(stage: Stage, analysis: Analysis, groups: Groups, plans: list[Plan]) -> Space:

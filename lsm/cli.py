@@ -258,6 +258,18 @@ def chain(model: str, data: tuple[str, ...], *, max_terms: float, as_json: bool,
     sys.exit(_SOLVED if analysed.solutions else _UNSOLVED)
 
 
+@cli.command()
+@_takes_model
+def inspect(model: str, data: tuple[str, ...], *, max_terms: float, as_json: bool) -> None:
+    """Show what the compiler made of MODEL.
+
+    Lists the variables that are searched, each constraint's proximity h and the blocks that keep track of
+    it, the kinds of move and what they keep true, and the lines that cost the most to evaluate.
+    """
+    inspection = _build(model, data, max_terms).inspect()
+    console.write(inspection.to_json() if as_json else f"{inspection}\n")
+
+
 @cli.command("models")
 @click.argument("name", required=False)
 def list_models(name: str | None) -> None:

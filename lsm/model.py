@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from lsm.backends.run import Outcome, Progress
     from lsm.chain import Chain
     from lsm.compiler.lower import Problem
+    from lsm.inspection import Inspection
 
 Assignment = Result | Mapping[str, Any] | FilePath
 
@@ -120,6 +121,15 @@ class Model:
     def check(self, assignment: Assignment, /) -> Result:
         """Judge an assignment: values by variable name, a result, or a JSON file that holds either."""
         return self._judged(self._grounded.assess(self._encode(assignment)))
+
+    def inspect(self) -> Inspection:
+        """What the compiler made of the model: its variables, blocks and moves, and its costliest lines."""
+        from lsm.inspection import inspect
+
+        self._require_states()
+        problem = self.prepare()
+        assert problem is not None
+        return inspect(problem)
 
     def compare(
         self,

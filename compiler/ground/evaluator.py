@@ -117,7 +117,12 @@ def _comparison(node: syntax.Comparison, frame: Frame) -> Value:
             _check_strings(frame, left, right_node)
             _check_strings(frame, right, left_node)
         world.place = place
-        links.append(Part([len(links)], comparison.compare(inner, operator, left, right)))
+        condition = comparison.compare(inner, operator, left, right)
+        if condition.graded:
+            world.numeric[place] = any(
+                isinstance(side, Numbers) and side.terms.real for side in (left, right)
+            )
+        links.append(Part([len(links)], condition))
         faults[len(links) - 1] = None if inner is frame else inner.take_faults()
         left_node, left = right_node, right
     return links[0].value if len(links) == 1 else _combine(frame, links, faults, every=True)

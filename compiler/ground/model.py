@@ -9,11 +9,13 @@ import numpy as np
 
 from lsm.compiler.circuit import Circuit, Terms
 from lsm.compiler.columns import Array, groups, offsets_of
+from lsm.compiler.ground.formulas import Formulas
 from lsm.compiler.ground.frames import Frame
 from lsm.compiler.ground.outputs import Outputs
 from lsm.compiler.ground.plain import Read, brief, to_python
 from lsm.compiler.ground.variables import ArrayView, VariableArray
 from lsm.dsl.errors import DataError, suggest
+from lsm.dsl.syntax import Expression
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,7 @@ class Family:
     soft: bool
     h: Terms
     turns: list[Frame]
+    condition: Expression | None = None  # but for `defined`, which no one wrote
 
     def indices(self, rows: Array, read: Read = lambda terms: terms.const) -> list[dict[str, Any]]:
         """The loop variables at some rows, in rising order. `read` values those that variables decide."""
@@ -49,6 +52,8 @@ class Objective:
     value: Terms
     maximize: bool
     undefined: Terms
+    line: int
+    written: Expression | None  # None if it is nothing but penalties
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +66,7 @@ class Grounded:
     objectives: list[Objective]
     empty_domain: str | None
     outputs: Outputs
+    formulas: Formulas
 
     def encode(self, values: Mapping[str, object]) -> Array:
         """An assignment from a result's `values`, or the like in Python. Raises `DataError`."""

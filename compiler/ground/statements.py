@@ -1,6 +1,7 @@
 """Grounds a model statement by statement."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from lsm.compiler.ground import lets
 from lsm.compiler.ground.coercion import as_condition, as_numbers
 from lsm.compiler.ground.data import bind_param, complete
 from lsm.compiler.ground.evaluator import evaluate
+from lsm.compiler.ground.formulas import Formulas
 from lsm.compiler.ground.frames import Faults, Frame
 from lsm.compiler.ground.loops import Turns
 from lsm.compiler.ground.model import Family, Grounded, Objective
@@ -81,7 +83,8 @@ class _Grounder:
         if turns.deferred:
             defined.require(outer, Faults.merge([part.faults for part in turns.deferred]))
         soft = node.penalty is not None
-        self.families.append(Family(node.name, node.place.line, soft, Terms.concat(proximities), frames))
+        h = Terms.concat(proximities)
+        self.families.append(Family(node.name, node.place.line, soft, h, frames, node.condition))
         self.families += defined.families()
         if soft:
             self.penalties = [*(self.penalties or []), *penalties]
@@ -103,7 +106,7 @@ class _Grounder:
         self.world.place = node.value.place
         number, faults = as_numbers(frame, value), frame.take_faults()
         undefined = defined.require(frame, faults) if faults else zeros(1)
-        self.objectives.append(Objective(number, node.maximize, undefined))
+        self.objectives.append(Objective(number, node.maximize, undefined, node.place.line, node.value))
         self.families += defined.families()
 
     def finish(self) -> Grounded:
@@ -115,16 +118,19 @@ class _Grounder:
         outputs = Outputs(world, self.program, self.arrays)
         outputs.check()
         empty = next(filter(None, (array.empty_domain() for array in self.arrays)), None)
-        return Grounded(world.circuit, self.arrays, self.families, self.objectives, empty, outputs)
+        plain = frozenset(s.name for s in self.program.statements if isinstance(s, syntax.Var | syntax.Param))
+        formulas = Formulas(world.numeric, plain)
+        return Grounded(world.circuit, self.arrays, self.families, self.objectives, empty, outputs, formulas)
 
     def _with_penalties(self, penalties: list[Terms]) -> Objective:
         algebra = self.world.algebra
-        first = self.objectives[0] if self.objectives else Objective(zeros(1), False, zeros(1))
+        nothing = Objective(zeros(1), False, zeros(1), self.world.place.line, None)
+        first = self.objectives[0] if self.objectives else nothing
         prices = algebra.affine(Terms.concat(penalties), -1 if first.maximize else 1)
         parts = Terms.concat([first.value, prices])
         faults = Terms.concat([first.undefined, *self.undefined_penalties])
         value = algebra.total(parts, np.array([0, len(parts)]))
-        return Objective(value, first.maximize, algebra.maximum(faults, np.array([0, len(faults)])))
+        return replace(first, value=value, undefined=algebra.maximum(faults, np.array([0, len(faults)])))
 
 
 class _Defined:

@@ -74,6 +74,7 @@ class World:
         self.varying: set[str] = set()  # The names whose definitions mention a variable.
         self.causes: list[Callable[[int], Undefined]] = []
         self.memo: dict[object, Any] = {}  # Work that the chunks of one statement share.
+        self.numeric: dict[Place, bool] = {}  # See `Formulas`.
         self._tables: dict[int, int] = {}
         self._spent = 0
 

@@ -5,7 +5,8 @@ import numpy as np
 from lsm.compiler.circuit import Op
 from lsm.compiler.columns import lengths, offsets_of, owners, spans
 from lsm.compiler.presolve.stage import Rewrite, Stage
-from lsm.compiler.structure.groups import count_constraints, disjoint_rows
+from lsm.compiler.structure.counts import count_constraints
+from lsm.compiler.structure.groups import disjoint_rows
 
 _MOST_VALUES = 4096
 

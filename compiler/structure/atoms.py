@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsm.compiler.circuit import Algebra, Op, Overflow, Terms
-from lsm.compiler.columns import Array, compact, filled, join_compactly, lengths, pick, sum_rows
+from lsm.compiler.columns import Array, compact, filled, is_filled, join_compactly, lengths, pick, sum_rows
 from lsm.compiler.simplify.sums import merge, open_sums
 
 # Doubles hold integers exactly below this.
@@ -28,6 +28,12 @@ class Atoms:
 
     def __getitem__(self, rows: Array | slice) -> "Atoms":
         return Atoms(self.terms[rows], pick(self.origin, rows), pick(self.is_whole, rows), self.constant)
+
+    def by_origin(self) -> dict[int, int]:
+        """How many atoms each statement has."""
+        if is_filled(self.origin):
+            return {self.origin.item(0): len(self)}
+        return {origin: count for origin, count in enumerate(np.bincount(self.origin).tolist()) if count}
 
 
 def hard_atoms(algebra: Algebra, proximities: Iterable[tuple[int, Terms]]) -> Atoms:

@@ -11,20 +11,20 @@ import numpy as np
 from lsm.compiler.circuit import Circuit, Op, Terms
 from lsm.compiler.columns import (
     Array,
-    fingerprint,
+    distinct,
     has_repeats,
+    is_uniform,
     join,
     lengths,
     offsets_of,
     owners,
     reduce_rows,
     spans,
+    stable_order,
     sum_rows,
 )
 from lsm.compiler.structure.analysis import Analysis
-from lsm.compiler.structure.linear import linear_atoms
-
-_MOST_CLAUSES = 200_000  # to look through for the other half of an exact count
+from lsm.compiler.structure.counts import count_constraints
 
 
 @dataclass(frozen=True)
@@ -59,10 +59,9 @@ def all_different_atoms(circuit: Circuit, terms: Terms) -> Array:
 def find_groups(analysis: Analysis, hard: Terms, derive: bool) -> Groups:
     """Without `derive`, only the permutations. Spare variables are added to the circuit."""
     circuit = analysis.circuit
-    found = [
-        _permutations(circuit),
-        *((_all_different(circuit, hard), _counts(analysis, hard)) if derive else ()),
-    ]
+    found = [_permutations(circuit)]
+    if derive:
+        found += [_all_different(circuit, hard), _cliques(circuit, hard), _counts(analysis, hard)]
     variables, values = (join([getattr(part, name) for part in found]) for name in ("variables", "values"))
     counts, sizes = (
         join([lengths(getattr(part, name)) for part in found]) for name in ("offsets", "value_offsets")
@@ -110,15 +109,9 @@ def _has_room(variables: Array, values: Array) -> Array:
     return mask
 
 
-def _uniform(column: Array, offsets: Array) -> Array:
-    mask: Array = reduce_rows(np.minimum, column, offsets) == reduce_rows(np.maximum, column, offsets)
-    return mask
-
-
 def _permutations(circuit: Circuit) -> Candidates:
-    first, size = (
-        np.array([(p.first, p.size) for p in circuit.permutations.values()], np.int64).reshape(-1, 2).T
-    )
+    first = np.array([permutation.first for permutation in circuit.permutations.values()], np.int64)
+    size = circuit.sizes[first]
     offsets, none = offsets_of(size), join([])
     return Candidates(spans(first, size), offsets, spans(0 * size, size), offsets, none, none)
 
@@ -126,17 +119,14 @@ def _permutations(circuit: Circuit) -> Candidates:
 def _all_different(circuit: Circuit, hard: Terms) -> Candidates:
     atoms = all_different_atoms(circuit, hard)
     items, all_offsets = circuit.arguments(hard.node[atoms])
-    live, given, given_row = (
-        items[items.symbolic],
-        items.const[~items.symbolic],
-        owners(all_offsets)[~items.symbolic],
-    )
+    live, is_given = items[items.symbolic], ~items.symbolic
+    given, given_row = items.const[is_given], owners(all_offsets)[is_given]
     offsets = offsets_of(sum_rows(items.symbolic, all_offsets))
     is_variable = circuit.op[live.node] == Op.VARIABLE
     variables = np.where(is_variable, circuit.first[live.node], 0)
     size, leading = circuit.sizes[variables], offsets[:-1]
     usable = reduce_rows(np.logical_and, is_variable, offsets) & _has_room(lengths(offsets), size[leading])
-    usable &= _uniform(size, offsets) & _uniform(live.coef, offsets) & _uniform(live.const, offsets)
+    usable &= is_uniform(size, offsets) & is_uniform(live.coef, offsets) & is_uniform(live.const, offsets)
     usable &= ~has_repeats(variables, offsets)
     # Items of data take their values out of the group, and must differ among themselves.
     order = np.lexsort((given, given_row))
@@ -145,9 +135,8 @@ def _all_different(circuit: Circuit, hard: Terms) -> Candidates:
     value_offsets = offsets_of(size)
     value, remainder = np.divmod(given - live.const[leading][given_row], live.coef[leading][given_row])
     unused = np.ones(value_offsets[-1], bool)
-    unused[
-        (value_offsets[given_row] + value)[(remainder == 0) & (value >= 0) & (value < size[given_row])]
-    ] = False
+    in_domain = (remainder == 0) & (value >= 0) & (value < size[given_row])
+    unused[(value_offsets[given_row] + value)[in_domain]] = False
     left = sum_rows(unused, value_offsets)
     usable &= left >= lengths(offsets)
     return Candidates(
@@ -160,74 +149,52 @@ def _all_different(circuit: Circuit, hard: Terms) -> Candidates:
     )
 
 
-@dataclass(frozen=True)
-class Counts:
-    """Constraints that `least .. most` of some variables, all with `size` values, take `value`.
-
-    Those over the same variables have the same `family`; families are numbered in the order of the model.
-    """
-
-    atoms: Array
-    family: Array
-    value: Array
-    least: Array
-    most: Array
-    variables: Array  # by family
-    offsets: Array
-    size: Array
-
-
-def count_constraints(analysis: Analysis, hard: Terms) -> Counts:
-    circuit = analysis.circuit
-    op = circuit.op[hard.node]
-    clause = op == Op.ANY
-    wanted = (op == Op.HINGE) | (op == Op.ABS)
-    wanted[wanted] = _has_unit_steps(circuit, hard.node[wanted])
-    if wanted.any() and np.count_nonzero(clause) <= _MOST_CLAUSES:
-        wanted |= clause
-    offered = wanted.nonzero()[0]
-    if not len(offered):
-        none = join([])
-        return Counts(none, none, none, none, none, none, offsets_of(none), none)
-    linear = linear_atoms(analysis, hard[offered])
-    forms, offsets, atoms = linear.forms, linear.forms.offsets, offered[linear.atoms]
-    variable, value = analysis.describe(forms.source)
-    size = circuit.sizes[variable]
-    value = np.where(
-        size == 2, np.where(value < 0, 1, -1), value
-    )  # a Boolean counts as itself, or not at all
-    usable = (linear.inside == 0) & (lengths(offsets) > 1) & ~circuit.real_arguments[hard.node[atoms]]
-    usable &= _uniform(value, offsets) & _uniform(size, offsets) & _uniform(forms.coef, offsets)
-    usable &= reduce_rows(np.minimum, value, offsets) >= 0
-    keys = reduce_rows(np.add, fingerprint(variable), offsets)
-    rows = (usable & np.isin(keys, keys[usable & ~clause[atoms]])).nonzero()[0]
-    _, leaders, family = np.unique(keys[rows], return_index=True, return_inverse=True)
-    family, leaders = leaders.argsort().argsort()[family], rows[np.sort(leaders)]
-    limits = np.sort(np.stack([linear.low[rows], linear.high[rows]]) / forms.coef[offsets[rows]], axis=0)
-    least, most = np.clip(
-        [np.ceil(limits[0]), np.floor(limits[1])], [[0], [-1]], lengths(offsets)[rows] + [[1], [0]]
+def _inequalities(circuit: Circuit, hard: Terms) -> tuple[Array, Array, Array]:
+    """The atoms that say `one != other` of two variables with as many values, the lesser first."""
+    atoms = (circuit.op.take(hard.node) == Op.ZERO).nonzero()[0]
+    atoms = atoms[
+        (hard.coef[atoms] > 0) & (hard.const[atoms] == 0) & ~circuit.real_arguments[hard.node[atoms]]
+    ]
+    gap = circuit.argument(hard.node[atoms], 0)
+    is_pair = (circuit.op[gap.node] == Op.SUM) & (circuit.arity[gap.node] == 2) & (gap.const == 0)
+    left, right = (circuit.argument(gap.node[is_pair], place) for place in range(2))
+    usable = (circuit.op[left.node] == Op.VARIABLE) & (circuit.op[right.node] == Op.VARIABLE)
+    usable &= (left.coef == -right.coef) & (left.const == -right.const) & (left.node < right.node)
+    atoms, one, other = (
+        atoms[is_pair][usable],
+        circuit.first[left.node[usable]],
+        circuit.first[right.node[usable]],
     )
-    return Counts(
-        atoms[rows],
-        family,
-        value[offsets[rows]],
-        least.astype(np.int64),
-        most.astype(np.int64),
-        variable[spans(offsets[leaders], lengths(offsets)[leaders])],
-        offsets_of(lengths(offsets)[leaders]),
-        size[offsets[leaders]],
+    alike = circuit.sizes[one] == circuit.sizes[other]
+    return atoms[alike], one[alike], other[alike]
+
+
+def _cliques(circuit: Circuit, hard: Terms) -> Candidates:
+    """AllDifferent spelt out pair by pair. Each variable joins the first that it must differ from."""
+    atoms, one, other = _inequalities(circuit, hard)
+    count = len(circuit.sizes) if len(atoms) else 0
+    leader = np.arange(count, dtype=np.int32)
+    np.minimum.at(leader, other, one)
+    inside = leader[one] == leader[other]
+    pairs = distinct(one[inside].astype(np.int64) * count + other[inside]) // max(count, 1)
+    members = np.bincount(leader, minlength=count)
+    is_clique = 2 * np.bincount(leader[pairs], minlength=count) == members * (members - 1)
+    is_clique &= (members > 2) & _has_room(members, circuit.sizes[:count])
+    # In a colouring, a clique has edges to the rest, and single changes are the better moves.
+    is_clique[leader[one[~inside]]] = is_clique[leader[other[~inside]]] = False
+    variables, kept, size = (
+        is_clique[leader].nonzero()[0],
+        is_clique[leader[one]],
+        circuit.sizes[:count][is_clique],
     )
-
-
-def _has_unit_steps(circuit: Circuit, limits: Array) -> Array:
-    """Whether each HINGE or ABS is of a sum without weights, as a count is. This is cheap to see."""
-    mask: Array = ~circuit.real_arguments[limits]
-    sums = circuit.argument(limits[mask], 0).node
-    unit = circuit.op[sums] == Op.SUM
-    items, offsets = circuit.arguments(sums[unit])
-    unit[unit] = reduce_rows(np.logical_and, np.abs(items.coef) <= 1, offsets)
-    mask[mask] = unit
-    return mask
+    return Candidates(
+        variables[stable_order(leader[variables])],
+        offsets_of(members[is_clique]),
+        spans(0 * size, size),
+        offsets_of(size),
+        atoms[kept],
+        (is_clique.cumsum() - 1)[leader[one[kept]]],
+    )
 
 
 def _counts(analysis: Analysis, hard: Terms) -> Candidates:

@@ -125,6 +125,21 @@ def stepped(search: Search, variable: int, index: int) -> int:
     )
 
 
+@kernel
+def may_gain(search: Search, variable: int, value: int) -> bool:
+    """False if the scores show, without pricing, that the only objective would not fall."""
+    domain = search.space.variables[variable]
+    search.work += 1
+    if (
+        domain.watchers & ~(search.scored | search.hard)
+        or len(search.cost) > 2
+        or min(domain.slot, len(search.score) - 1) < 0
+    ):
+        return True
+    at = search.space.slots + domain.slot
+    return bool(search.score[at + value] < search.score[at + search.value[variable]])
+
+
 @entry
 def consider(choice: Choice, search: Search) -> None:
     """Look at the moves of the search's candidates."""
@@ -159,8 +174,9 @@ def consider_variable(choice: Choice, search: Search, variable: int, hint: int) 
             trade(search, variable, partner)
         else:
             is_step = count > choice.breadth and index < choice.breadth // 4
-            change(search, variable, stepped(search, variable, index) if is_step else value)
-            value = search.trial[variable]
+            value = stepped(search, variable, index) if is_step else value
+            if choice.criterion < BY_GAIN or may_gain(search, variable, value):
+                change(search, variable, value)
         if not is_empty(search):
             delta = price(search, choice.merit if choice.criterion == BY_ENERGY else math.inf)
             hard = search.scale[0] * search.delta[0]

@@ -55,7 +55,7 @@ class Race:
             # Without a solution to compare, the figures say too little to settle on one arm.
             fewest = 1 if self.memories[self.ranking[0]].record[0] == 0 else 2
             if math.ceil(len(self.ranking) / threads) * work > _OPEN_ROUND * min(horizon, _LONGEST_RACE):
-                del self.ranking[max(fewest, math.ceil(len(self.ranking) / 2)) :]
+                self._thin_out(fewest)
             turns = math.ceil(len(self.ranking) / threads)
             if (1 + 1.5 * _GROWTH) * turns * work > self.left:
                 del self.ranking[threads if is_first or fewest > 1 else 1 :]
@@ -74,6 +74,14 @@ class Race:
                     self._legs([arm], work * _LATER_OBJECTIVES / (1 - _LATER_OBJECTIVES) / len(self.refiners))
                 )
             work, horizon, is_first = work * _GROWTH, max(horizon, self.left), False
+
+    def _thin_out(self, fewest: int) -> None:
+        """Drop the worse half. Some methods start slowly, so first each is cut down to its best variant."""
+        leaders = list({arm.method: arm for arm in reversed(self.ranking)}.values())
+        if fewest <= len(leaders) < len(self.ranking):
+            self.ranking = [arm for arm in self.ranking if arm in leaders]
+        else:
+            del self.ranking[max(fewest, math.ceil(len(self.ranking) / 2)) :]
 
     def _affordable(self) -> float:
         """How many states the run can go through."""

@@ -86,8 +86,12 @@ class Kit:
 class Arm:
     """`run` is given the work that the leg may take, and returns what it now knows of the temperatures."""
 
-    name: str
+    name: str  # the method, then after a comma which variant of it
     run: Callable[[Kit, Range | None, float], Range | None]
+
+    @property
+    def method(self) -> str:
+        return self.name.partition(",")[0]
 
     def leg(self, kit: Kit, memory: Memory, work: float) -> Memory:
         search = kit.worker.search
@@ -172,7 +176,7 @@ def arms_for(problem: Problem) -> list[Arm]:
         for name, rise in (("gentle", 0.02), ("brisk", 0.1))
     ]
     style = Style(span=0.75, relief=0.0005, tighten=0.001, loosen=0.003)
-    cores = [Arm(f"core of {breadth}", partial(_anneal_core, style, breadth)) for breadth in (10, 3, 25)]
+    cores = [Arm(f"core, {breadth} wide", partial(_anneal_core, style, breadth)) for breadth in (10, 3, 25)]
     return [
         *(squeezes if _has_bounds(problem) else ()),
         anneal,

@@ -69,8 +69,8 @@ Recogniser = Callable[[Analysis, Groups, Terms, int], list[Plan]]
 
 def index_by(keys: Array, count: int, *columns: Array) -> tuple[Array, ...]:
     """The offsets of each of `count` keys, then the columns sorted by key."""
-    offsets, order = group_offsets(keys, count), stable_order(keys)
-    return offsets, *(column[order] for column in columns)
+    order = stable_order(keys)
+    return group_offsets(keys, count), *(column[order] for column in columns)
 
 
 @kernel

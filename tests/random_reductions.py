@@ -221,6 +221,13 @@ def relaxed_clauses(d):
         d.require(" or ".join(literals))
 
 
+def plateaus(d):
+    entries = d.array(4, d.pick(2, 3))
+    items = [f"{d.pick(*entries)} + {d.pick(*entries, 0, 1)}" for _ in range(9)]
+    d.cost(f"{d.pick(1, 3, 0.5, -1)} * {d.pick('max([{}])', 'len(set([{}]))').format(', '.join(items))}")
+    d.pick(limits, equalities)(d)
+
+
 def joins(d):
     name = d.array(3, d.pick(2, 3, 4))[0].partition("[")[0]
     rows = [tuple(d.rng.randrange(3) for _ in range(3)) for _ in d.times(0, 6)]
@@ -325,6 +332,7 @@ FAMILIES = [
     limits,
     chain,
     relaxed_clauses,
+    plateaus,
     joins,
     recurrence,
     huge,

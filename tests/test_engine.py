@@ -14,6 +14,7 @@ from lsm.backends.run import Limits, Run
 from lsm.compiler.ground import ground
 from lsm.compiler.lower import lower
 from lsm.compiler.native import entry
+from lsm.compiler.proximity import arcs, distances
 from lsm.compiler.proximity.state import below
 from lsm.dsl import parse
 
@@ -150,3 +151,22 @@ def test_an_objective_lifted_to_bounds(objective):
     source = f"param w[0..11]: int var x[0..11]: 0..5 constraint sum(x) >= 20 minimize {objective}"
     problem = walk_and_compare(source, {"w": list(range(3, 15))}, actions=150)
     assert problem.translation.is_loose
+
+
+@pytest.mark.parametrize("route", ["cycle(t)", "pairwise(t)"])
+@pytest.mark.parametrize(
+    "arc",
+    [
+        "round(hypot(x[a] - x[b], y[a] - y[b]))",
+        "max(abs(x[a] - x[b]), abs(y[a] - y[b])) / 3",
+        "(y[b] - y[a] if y[b] > y[a] else 2 * x[a]) + (a * 7 + b) % 5",
+        "ceil(sqrt((x[a] - x[b]) ** 2 + 1)) + a // (b + 1)",
+    ],
+)
+def test_a_tour_too_large_for_a_table(arc, route, monkeypatch):
+    for module in (arcs, distances):
+        monkeypatch.setattr(module, "LARGEST_TABLE", 5)
+    x, y = np.random.default_rng(0).integers(50, size=(2, 12)).tolist()
+    source = f"let x = {x} let y = {y} var t: permutation(0..11) minimize sum({arc} for (a, b) in {route})"
+    (tour,) = (plan.block for plan in walk_and_compare(source).plans if plan.kind is arcs.KIND)
+    assert len(tour.distances.op)

@@ -204,3 +204,30 @@ def test_refusals(source, message):
     with pytest.raises(ModelError, match=message) as caught:
         grounded(source)
     assert caught.value.place is not None
+
+
+@pytest.mark.parametrize(
+    "whole",
+    [
+        lambda terms: " - ".join(terms),
+        lambda terms: f"sum(k * [{', '.join(terms)}][k] for k in 0..19)",
+        lambda terms: " or ".join(f"{term} > 8" for term in terms),
+    ],
+)
+@pytest.mark.parametrize(
+    "term",
+    ["{0} * a[{1}]", "a[(i + {0}) % 4] / {0}.5", "(a[{1}] == {1})", "{0} // (a[{1}] + {1})", "x ** {1}"],
+)
+def test_operands_written_alike_mean_what_they_say(term, whole):
+    terms = [term.format(n + 1, n % 4) if n % 7 else "abs(y - i)" for n in range(20)]
+    source = f"var x, y: 0..3 var a[0..3]: 0..3 minimize sum((i + 1) * ({whole(terms)}) for i in 0..2)"
+    model, judge, rng = grounded(source), naive.Model(source), random.Random(0)
+    for values in (judge.draw(rng) for _ in range(5)):
+        assert model.assess(model.encode(values)).objective == pytest.approx(judge.judge(values).objective)
+
+
+def test_an_error_among_operands_written_alike_has_its_own_place():
+    source = "var a[0..19]: bool minimize\n" + " +\n".join(f"2 * a[{n + 1}]" for n in range(20))
+    with pytest.raises(ModelError, match="index 20 is out of range") as caught:
+        grounded(source)
+    assert caught.value.place.line == 21

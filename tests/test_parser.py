@@ -3,8 +3,10 @@
 import sys
 
 import pytest
+from random_models import random_model
 
 from lsm.dsl import ModelError, Place, parse, syntax
+from lsm.dsl.printing import unparse
 
 
 def shape(node: syntax.Expression) -> str:
@@ -111,3 +113,15 @@ def test_a_long_line_is_cut_around_the_caret() -> None:
     shown, caret = Place("m", 1, 501, "a" * 500 + "?" + "b" * 500).excerpt().splitlines()
     assert len(shown) < 120
     assert shown[caret.index("^")] == "?"
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_printed_expression_parses_to_the_same_tree(seed: int) -> None:
+    def body(statement: syntax.Statement) -> syntax.Expression:
+        return statement.value if isinstance(statement, syntax.Output) else statement.condition
+
+    source = random_model(seed)
+    for node in parse(source).statements:
+        if isinstance(node, syntax.Constraint | syntax.Output) and not getattr(node, "clauses", ()):
+            again = parse(f"{source}output again = {unparse(body(node))}").statements[-1]
+            assert shape(body(again)) == shape(body(node))

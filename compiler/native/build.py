@@ -78,7 +78,7 @@ def _translate(function: Function, parameters: tuple[Any, ...], result: Any = No
     """Only an entry is given its `result` type, and gets a wrapper that C can call."""
     flags = compiler.Flags()
     flags.nrt, flags.error_model = False, "numpy"  # no reference counts, and `x // 0` is 0
-    flags.no_compile = flags.no_cpython_wrapper = flags.no_rewrites = flags.forceinline = True
+    flags.no_compile = flags.no_cpython_wrapper = flags.forceinline = True
     flags.no_cfunc_wrapper = result is None
     typing, target = cpu_target.typing_context, cpu_target.target_context
     library = _Draft(target.codegen(), function.__qualname__)

@@ -1,6 +1,5 @@
 """A run: a backend on each thread, watched by the calling thread, which keeps the clock."""
 
-import gc
 import math
 import threading
 import time
@@ -22,7 +21,6 @@ from lsm.compiler.proximity.state import Space
 
 LONGEST_UNLIMITED = 25.0  # seconds
 _TRACE_LENGTH = 1000
-_LARGE = 500_000  # as `Problem.size`
 _CHECK_SECONDS_A_NODE = 1.5e-7
 _underived: WeakKeyDictionary[Space, Problem] = WeakKeyDictionary()
 
@@ -70,6 +68,7 @@ class Run:
         self._patience = max(0.5, problem.size / 1000) if unlimited and limits.target is None else math.inf
         self.workers = [Worker(self, index) for index in range(limits.threads)]
         self.meeting = Meeting(limits.threads)
+        self._sharing, self._shared = threading.Lock(), dict[str, Array]()
         self._failure: BaseException | None = None
         self.interrupted = False
         if problem.infeasible:  # only the closest assignment is left to find
@@ -82,6 +81,13 @@ class Run:
     @property
     def seconds(self) -> float:
         return time.perf_counter() - self._began - self.kernel_seconds
+
+    def shared(self, name: str, build: Callable[[], Array]) -> Array:
+        """An array that only the first thread to ask for it builds."""
+        with self._sharing:
+            if name not in self._shared:
+                self._shared[name] = build()
+            return self._shared[name]
 
     def stop(self, after: int = 0) -> None:
         for worker in self.workers:
@@ -199,8 +205,6 @@ def search(
     """Run a backend. An interrupt ends the run, and is reported with the best state so far."""
     began = time.perf_counter()
     problem = problem if getattr(settings, "derive", True) else underived(problem)
-    if problem.size > _LARGE:
-        gc.collect()  # a run and its workers refer to each other, so earlier runs' arrays may linger
     lowering = time.perf_counter() - began
     run = Run(problem, limits, start)
     run.execute(
@@ -223,6 +227,7 @@ def search(
         given = problem.grounded.assess(start)
         if given.proximity < leader.best_cost[0] * (1 - 1e-9):
             assignment, trace = start, [[0.0, given.proximity, next(iter(given.objective), None)]]
+    run.workers.clear()  # they refer back to the run, and their arrays should not wait for the collector
     return Outcome(
         assignment,
         trace,

@@ -98,17 +98,18 @@ class Problem:
 
 def lower(grounded: Grounded, derive: bool = True) -> Problem:
     """With `derive`, the space is cut down by what the constraints imply. Without, it is every assignment."""
-    _tidy(grounded)
+    tidy(grounded)
     stage = presolve(first_stage(grounded)) if derive else first_stage(grounded)
     stage.circuit.forget()
-    _tidy(grounded)
+    tidy(grounded)
     problem = _problem(grounded, stage, derive)
     del stage
-    _tidy(grounded)
+    tidy(grounded)
     return problem
 
 
-def _tidy(grounded: Grounded) -> None:
+def tidy(grounded: Grounded) -> None:
+    """Between the steps of work on a large model, keep their peaks of memory from adding up."""
     if len(grounded.circuit) > 4 * CHUNK:
         release_memory()
 
@@ -120,9 +121,9 @@ def _problem(grounded: Grounded, stage: Stage, derive: bool) -> Problem:
         levels[0] = stage.hard[np.delete(np.arange(len(stage.hard)), groups.kept)]
     analysis = Analysis(stage.rules.algebra, levels) if groups.spares else stage.analysis
     exact = _is_exact(circuit, levels)
-    _tidy(grounded)
+    tidy(grounded)
     plans, constants, shares = _plan_blocks(analysis, groups, levels)
-    _tidy(grounded)
+    tidy(grounded)
     return Problem(
         grounded,
         _space(stage, analysis, groups, plans),

@@ -205,6 +205,8 @@ class Model:
         return Result(self._grounded, verdict, self._stats(), statuses=("feasible", "violated"))
 
     def _conclude(self, outcome: Outcome, stats: dict[str, Any], **extras: Any) -> Result:
+        from lsm.compiler.lower import tidy
+
         stats["steps"] = int(outcome.steps)
         stats["compile_seconds"] = round(self._compile_seconds + outcome.kernel_seconds, 6)
         stats["search_seconds"] = round(outcome.seconds, 6)
@@ -214,7 +216,9 @@ class Model:
         )
 
         def judge(interrupted: bool) -> Result:
+            tidy(self._grounded)
             verdict = self._grounded.assess(outcome.assignment)
+            tidy(self._grounded)
             return Result(
                 self._grounded,
                 verdict,

@@ -37,8 +37,9 @@ def is_uniform(problem: Problem) -> bool:
         return False
     clauses = problem.plans[0].block
     assert isinstance(clauses, Clauses)
-    counts, uses = np.bincount(lengths(clauses.start)), lengths(clauses.occurrences[::4])
-    return bool(counts.argmax() > 2 and counts.max() > 0.99 * counts.sum() and uses.var() < 2 * uses.mean())
+    length, uses = round(len(clauses.literal) / len(clauses.price)), lengths(clauses.occurrences[::4])
+    is_even = np.count_nonzero(lengths(clauses.start) == length) > 0.99 * len(clauses.price)
+    return bool(length > 2 and is_even and uses.var() < 2 * uses.mean())
 
 
 def run(worker: Worker, noise: float, probsat: bool, leg: Leg | None = None) -> None:

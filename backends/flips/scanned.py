@@ -47,7 +47,10 @@ def run(worker: Worker, clauses: Clauses, flips: Flips) -> None:
         lay_out(scanned, clauses)
         return scanned.rows
 
-    walk(Scanned(flips=flips, rows=rows(), count=len(flips.false)), worker.search)
+    walk(
+        Scanned(flips=flips, rows=worker.run.shared("rows of clauses", rows), count=len(flips.false)),
+        worker.search,
+    )
 
 
 @entry

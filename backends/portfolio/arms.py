@@ -68,7 +68,7 @@ class Kit:
 
     @cached_property
     def reduced_costs(self) -> Array:
-        return relaxation.reduced_costs(self.worker.problem)
+        return self.worker.run.shared("reduced costs", partial(relaxation.reduced_costs, self.worker.problem))
 
     def core(self, breadth: float) -> Walk:
         """A walk among each variable's cheapest value and `breadth` others for each row."""

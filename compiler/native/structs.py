@@ -1,6 +1,8 @@
 """State that Python builds and kernels use in place."""
 
+import contextlib
 import inspect
+import mmap
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar, get_args, get_origin
 
@@ -19,6 +21,7 @@ Reals = Annotated[Array, np.dtype(np.float64)]
 Volatile = Annotated[int, "volatile"]
 
 _CACHE_LINE_WORDS = 8
+_MAPPED_BYTES = 1 << 21
 
 
 @dataclass(frozen=True)
@@ -128,9 +131,17 @@ def private(length: int, dtype: Any) -> Array:
     """Zeros on cache lines of their own, so that one thread's writes never stall another's."""
     line = _CACHE_LINE_WORDS * 8
     size = length * np.dtype(dtype).itemsize
-    memory = np.zeros(size + 4 * line, np.uint8)
+    memory = np.zeros(size + 4 * line, np.uint8) if size < _MAPPED_BYTES else _mapped(size + 4 * line)
     aligned: Array = memory[line + -_address(memory) % line :][:size].view(dtype)
     return aligned
+
+
+def _mapped(size: int) -> Array:
+    """Fresh pages. Unlike the allocator's they take no memory until used, and go back to the system."""
+    pages = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    with contextlib.suppress(AttributeError, OSError):  # only a hint, which not all systems take
+        pages.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(pages, np.uint8)
 
 
 def _address(array: Array) -> int:

@@ -189,7 +189,10 @@ def transpose(items: Array, offsets: Array, count: int) -> tuple[Array, Array]:
         packed[part] = items[part].astype(np.int64) << 32 | owners(inner) + rows.start
     packed.sort()
     starts = [packed.searchsorted(np.arange(p.start, p.stop) << 32) for p in stretches(count + 1)]
-    return join(starts, np.int32), packed.astype(np.int32)
+    for part in stretches(len(items)):  # narrowed in place, as a copy would be the peak of a whole compile
+        packed.view(np.int32)[part] = packed[part].astype(np.int32)
+    packed.resize((len(items) + 1) // 2, refcheck=False)
+    return join(starts, np.int32), packed.view(np.int32)[: len(items)]
 
 
 def fingerprint(*columns: Array) -> Array:

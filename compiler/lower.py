@@ -136,7 +136,7 @@ def _problem(grounded: Grounded, stage: Stage, derive: bool) -> Problem:
         stage.infeasible,
         size=int(np.minimum(circuit.sizes, 64).sum()) + sum(len(plan.atoms) for plan in plans),
         translation=stage.translation(),
-        shares=[Share(None, stage.hard[groups.kept].by_origin()), *shares],
+        shares=[Share(None, stage.hard.by_origin(groups.kept)), *shares],
     )
 
 
@@ -177,7 +177,7 @@ def _plan_blocks(
                 plan.units = plan.units[:0] if level else plan.units  # only H has constraints
                 constants[level] += plan.constant
                 plans.append(plan)
-                shares.append(Share(plan.kind, atoms[plan.atoms].by_origin()))
+                shares.append(Share(plan.kind, atoms.by_origin(plan.atoms)))
             atoms = levels[level] = atoms if left.all() else atoms[left]
     if any(len(atoms) for atoms in levels):
         plan, offsets = general.plan(analysis, [atoms.terms for atoms in levels])

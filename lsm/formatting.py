@@ -40,22 +40,26 @@ def describe(name: str, value: object, *, over_edges: bool = False) -> list[str]
         return _wrap(f"{name} = [", map(show, value), len(value), closing="]")
     if not isinstance(value, dict):
         return [f"{name} = {show(value)}"]
-    entries = list(_entries(value))
-    if 0 < len(entries) <= _MAX_GRID_ROWS and all(isinstance(item, list) for _, item in entries):
-        return [line for key, item in entries for line in describe(f"{name}{show(key)}", item)]
-    if not over_edges and _is_matrix(value, entries):
+    # A million entries are gone through again and again, rather than held.
+    count = sum(1 for _ in _entries(value))
+    if 0 < count <= _MAX_GRID_ROWS and all(isinstance(item, list) for _, item in _entries(value)):
+        return [line for key, item in _entries(value) for line in describe(f"{name}{show(key)}", item)]
+    if not over_edges and _is_matrix(value, count):
         return [f"{name} =", *_grid(value)]
 
     def label(key: tuple[object, ...]) -> str:
         joined = ("-" if over_edges else ", ").join(map(show, key))
         return joined if over_edges or len(key) == 1 else f"({joined})"
 
-    if entries and all(isinstance(item, bool) for _, item in entries):
-        chosen = [key for key, item in entries if item]
-        opening = f"{name}: {len(chosen):,} of {len(entries):,} {'edges chosen' if over_edges else 'true'}"
-        return _wrap(f"{opening}: ", map(label, chosen), len(chosen)) if chosen else [opening]
-    words = (f"{label(key)}: {show(item)}" for key, item in entries)
-    return _wrap(f"{name} = {{", words, len(entries), closing="}")
+    if count and all(isinstance(item, bool) for _, item in _entries(value)):
+        chosen, labels = (
+            sum(item for _, item in _entries(value)),
+            (label(k) for k, on in _entries(value) if on),
+        )
+        opening = f"{name}: {chosen:,} of {count:,} {'edges chosen' if over_edges else 'true'}"
+        return _wrap(f"{opening}: ", labels, chosen) if chosen else [opening]
+    words = (f"{label(key)}: {show(item)}" for key, item in _entries(value))
+    return _wrap(f"{name} = {{", words, count, closing="}")
 
 
 def table(rows: Sequence[Sequence[str]]) -> list[str]:
@@ -84,11 +88,11 @@ def _entries(
             yield (*prefix, key), item
 
 
-def _is_matrix(array: Mapping[Any, Any], entries: list[tuple[tuple[object, ...], Any]]) -> bool:
+def _is_matrix(array: Mapping[Any, Any], count: int) -> bool:
     """Whether there are two indices, and enough of their pairs exist for a grid to be worth its space."""
-    if not entries or any(len(key) != 2 for key, _ in entries):
+    if not count or any(len(key) != 2 for key, _ in _entries(array)):
         return False
-    return 3 * len(entries) >= len(array) * len({key[1] for key, _ in entries})
+    return 3 * count >= len(array) * len({key[1] for key, _ in _entries(array)})
 
 
 def _grid(matrix: Mapping[Any, Mapping[Any, Any]]) -> list[str]:

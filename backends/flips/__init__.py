@@ -17,6 +17,7 @@ from lsm.compiler.proximity.clauses import Clauses
 
 # probSAT's tuned odds of a flip that breaks b clauses, by clause length (Balint and Schöning, 2012).
 _BASES = {4: 2.85, 5: 3.7, 6: 5.1, 7: 5.4}
+_MOST_RACED = 1_000_000  # clauses
 
 
 def applies(problem: Problem) -> bool:
@@ -31,12 +32,17 @@ def applies(problem: Problem) -> bool:
     )
 
 
-def is_uniform(problem: Problem) -> bool:
-    """Whether the clauses look drawn at random: nearly all of one length above 2, and spread evenly."""
+def is_best_alone(problem: Problem) -> bool:
+    """Whether the clauses are too many to keep several searches of, or look drawn at random.
+
+    Random ones are nearly all of one length above 2, and spread evenly over the variables.
+    """
     if not applies(problem) or len(problem.sizes) < 20:
         return False
     clauses = problem.plans[0].block
     assert isinstance(clauses, Clauses)
+    if len(clauses.price) > _MOST_RACED:
+        return True
     length, uses = round(len(clauses.literal) / len(clauses.price)), lengths(clauses.occurrences[::4])
     is_even = np.count_nonzero(lengths(clauses.start) == length) > 0.99 * len(clauses.price)
     return bool(length > 2 and is_even and uses.var() < 2 * uses.mean())

@@ -24,7 +24,7 @@ _WORK_A_STATE, _PATIENCE = 200, 8
 
 
 def run(worker: Worker) -> None:
-    if flips.is_uniform(worker.problem):
+    if flips.is_best_alone(worker.problem):
         flips.run(worker, 0, probsat=True)
         return
     worker.begin()

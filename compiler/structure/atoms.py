@@ -29,11 +29,12 @@ class Atoms:
     def __getitem__(self, rows: Array | slice) -> "Atoms":
         return Atoms(self.terms[rows], pick(self.origin, rows), pick(self.is_whole, rows), self.constant)
 
-    def by_origin(self) -> dict[int, int]:
-        """How many atoms each statement has."""
-        if is_filled(self.origin):
-            return {self.origin.item(0): len(self)}
-        return {origin: count for origin, count in enumerate(np.bincount(self.origin).tolist()) if count}
+    def by_origin(self, rows: Array | slice = slice(None)) -> dict[int, int]:
+        """How many of these atoms each statement has."""
+        origins = pick(self.origin, rows)
+        if is_filled(origins):
+            return {origins.item(0): len(origins)}
+        return {origin: count for origin, count in enumerate(np.bincount(origins).tolist()) if count}
 
 
 def hard_atoms(algebra: Algebra, proximities: Iterable[tuple[int, Terms]]) -> Atoms:

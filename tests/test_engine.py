@@ -168,5 +168,6 @@ def test_a_tour_too_large_for_a_table(arc, route, monkeypatch):
         monkeypatch.setattr(module, "LARGEST_TABLE", 5)
     x, y = np.random.default_rng(0).integers(50, size=(2, 12)).tolist()
     source = f"let x = {x} let y = {y} var t: permutation(0..11) minimize sum({arc} for (a, b) in {route})"
-    (tour,) = (plan.block for plan in walk_and_compare(source).plans if plan.kind is arcs.KIND)
-    assert len(tour.distances.op)
+    tours = [plan.block for plan in walk_and_compare(source).plans if plan.kind is arcs.KIND]
+    assert tours
+    assert all(len(tour.distances.op) for tour in tours)

@@ -91,7 +91,7 @@ class Search(State):
 
 @kernel
 def running(search: Search) -> bool:
-    return search.steps < search.limit
+    return search.steps < search.limit and search.finished_at < 0
 
 
 @kernel

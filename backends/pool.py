@@ -157,8 +157,9 @@ class _Pool:
         self._add(found)
         self._total(outcome, found, began)
         # Once a thread has finished, how far the others got is a matter of load.
-        finished = [w for w in shelves if w.search.finished_at >= 0 and w is w.run.leader()]
-        for worker in finished or sorted(shelves, key=lambda worker: worker.index):
+        workers = sorted(shelves, key=lambda worker: (worker.search.finished_at, worker.index))
+        finished = [worker for worker in workers if worker.search.finished_at >= 0][:1]
+        for worker in finished or workers:
             self._empty(shelves[worker], worker.problem)
         self._report(Progress(0, steps + outcome.steps, found.proximity, next(iter(found.objective), None)))
         return found, bool(finished) or not stopped

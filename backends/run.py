@@ -119,6 +119,8 @@ class Run:
         try:
             task(worker)
             if worker.search.finished_at >= 0:
+                if not worker.exhausted:  # the kernels' clock lags by a few milliseconds when all cores are busy
+                    worker.trace()[-1, 0] = round(self.seconds * 1e6)
                 # The others complete that step, in which one of them may finish too.
                 self.stop(after=0 if self.limits.steps is None else worker.search.finished_at + 1)
         except BaseException as failure:
@@ -157,8 +159,11 @@ class Run:
                 self.interrupted = True
 
     def _has_stalled(self, now: float) -> bool:
-        improved = float(self.leader().trace()[-1:, 0].sum()) / 1e6
-        return now - improved > max(self._patience, min(improved, 4 * self._patience))
+        leader = self.leader()
+        improved = float(leader.trace()[-1:, 0].sum()) / 1e6
+        # Having no solution at all is worse than having one that could be better.
+        patience = self._patience if leader.search.best_cost[0] == 0 else max(1, 3 * self._patience - 1)
+        return now - improved > max(patience, min(improved, 4 * patience))
 
     def _figures(self, proximity: float, cost: float) -> tuple[float, float | None]:
         """H and the first objective as users know them."""

@@ -34,7 +34,7 @@ class Worker:
 
     @property
     def running(self) -> bool:
-        return self.search.steps < self.search.limit
+        return self.search.steps < self.search.limit and self.search.finished_at < 0
 
     def first_values(self) -> Array:
         """The user's start, or else a random one."""

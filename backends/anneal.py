@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from lsm.backends import cooling, recent_states, schedules, temperatures
-from lsm.backends.common import Varied, begin, walk_for
-from lsm.backends.metropolis import Walk, new_walk
+from lsm.backends.engine.worker import Worker
 from lsm.backends.moves import change
-from lsm.backends.neighbourhood import WIDE
 from lsm.backends.options import Backend, option
-from lsm.backends.repertoire import repertoire
-from lsm.backends.worker import Worker
+from lsm.backends.parts import cooling, recent_states, schedules, temperatures
+from lsm.backends.parts.common import Varied, begin, walk_for
+from lsm.backends.parts.metropolis import Walk, new_walk
+from lsm.backends.parts.neighbourhood import WIDE
+from lsm.backends.parts.repertoire import repertoire
 from lsm.dsl.errors import Error
 
 _SPAN = 100  # between the first and the final temperature, if only one is given

@@ -10,14 +10,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsm.backends.common import Common, begin, ranked, textbook_scales
-from lsm.backends.engine import Search, running
-from lsm.backends.heat import exponential
-from lsm.backends.local_search import LocalSearch, improve, local_search_option, new_local_search
+from lsm.backends.engine.search import Search, running
+from lsm.backends.engine.states import States, gene_count, new_states, save
+from lsm.backends.engine.worker import Worker
 from lsm.backends.options import Backend, option
-from lsm.backends.starts import Builder, build, new_builder
-from lsm.backends.states import States, gene_count, new_states, save
-from lsm.backends.worker import Worker
+from lsm.backends.parts.common import Common, begin, ranked, textbook_scales
+from lsm.backends.parts.heat import exponential
+from lsm.backends.parts.local_search import LocalSearch, improve, local_search_option, new_local_search
+from lsm.backends.parts.starts import Builder, build, new_builder
 from lsm.compiler.columns import offsets_of
 from lsm.compiler.native import Integers, Reals, Struct, call, entry, kernel
 

@@ -11,10 +11,13 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from lsm.backends import genetics
-from lsm.backends.common import Varied, begin, ranked, restarts_option, textbook_scales
-from lsm.backends.engine import Search, running
-from lsm.backends.genetics import (
+from lsm.backends.engine.search import Search, running
+from lsm.backends.engine.states import affordable, gene_count, restore, save
+from lsm.backends.engine.worker import ENDLESS, Worker
+from lsm.backends.options import Backend, option
+from lsm.backends.parts import genetics
+from lsm.backends.parts.common import Varied, begin, ranked, restarts_option, textbook_scales
+from lsm.backends.parts.genetics import (
     Population,
     copy_row,
     cross,
@@ -25,12 +28,9 @@ from lsm.backends.genetics import (
     roulette,
     tournament,
 )
-from lsm.backends.local_search import LocalSearch, improve, local_search_option, new_local_search
-from lsm.backends.neighbourhood import tours
-from lsm.backends.options import Backend, option
-from lsm.backends.starts import Starts, new_starts, restart
-from lsm.backends.states import affordable, gene_count, restore, save
-from lsm.backends.worker import ENDLESS, Worker
+from lsm.backends.parts.local_search import LocalSearch, improve, local_search_option, new_local_search
+from lsm.backends.parts.neighbourhood import tours
+from lsm.backends.parts.starts import Starts, new_starts, restart
 from lsm.compiler.native import Reals, Struct, call, entry, kernel
 from lsm.compiler.proximity.state import below, uniform
 

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from lsm.backends.common import Common, begin, restarts_option
-from lsm.backends.descent import NONE, any_better, best_neighbour, go_to, next_better
-from lsm.backends.engine import Search, running
-from lsm.backends.neighbourhood import Neighbourhood, new_neighbourhood
+from lsm.backends.engine.search import Search, running
+from lsm.backends.engine.worker import ENDLESS, Worker
 from lsm.backends.options import Backend, option
-from lsm.backends.starts import Starts, new_starts, restart
-from lsm.backends.worker import ENDLESS, Worker
+from lsm.backends.parts.common import Common, begin, restarts_option
+from lsm.backends.parts.descent import NONE, any_better, best_neighbour, go_to, next_better
+from lsm.backends.parts.neighbourhood import Neighbourhood, new_neighbourhood
+from lsm.backends.parts.starts import Starts, new_starts, restart
 from lsm.compiler.native import Struct, call, entry
 
 STEEPEST, RANDOMISED, FIRST, ALWAYS_BEST = range(4)

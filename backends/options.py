@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from lsm.dsl.errors import Error, suggest
 
 if TYPE_CHECKING:
-    from lsm.backends.worker import Worker
+    from lsm.backends.engine.worker import Worker
 
 Settings = TypeVar("Settings")
 _TRUTHS = {

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsm.backends.common import adapt_penalty, begin, penalty_rate, walk_for
-from lsm.backends.engine import Search, energy, running
-from lsm.backends.metropolis import Walk, metropolis
+from lsm.backends.engine.search import Search, energy, running
+from lsm.backends.engine.states import States, affordable, new_states, restore, save
+from lsm.backends.engine.worker import ENDLESS, Worker
 from lsm.backends.options import Backend, option
-from lsm.backends.repertoire import rebalance
-from lsm.backends.states import States, affordable, new_states, restore, save
-from lsm.backends.temperatures import Laddered, ladder, round_length
-from lsm.backends.worker import ENDLESS, Worker
+from lsm.backends.parts.common import adapt_penalty, begin, penalty_rate, walk_for
+from lsm.backends.parts.metropolis import Walk, metropolis
+from lsm.backends.parts.repertoire import rebalance
+from lsm.backends.parts.temperatures import Laddered, ladder, round_length
 from lsm.compiler.native import Records, Struct, call, entry, kernel
 from lsm.compiler.proximity.state import uniform
 

@@ -1,10 +1,10 @@
 """The random walk: go to a uniformly drawn neighbour, whatever it costs."""
 
-from lsm.backends.common import Common, begin
-from lsm.backends.engine import Search, force, running
-from lsm.backends.neighbourhood import Neighbourhood, new_neighbourhood, try_neighbour
+from lsm.backends.engine.search import Search, force, running
+from lsm.backends.engine.worker import Worker
 from lsm.backends.options import Backend
-from lsm.backends.worker import Worker
+from lsm.backends.parts.common import Common, begin
+from lsm.backends.parts.neighbourhood import Neighbourhood, new_neighbourhood, try_neighbour
 from lsm.compiler.native import entry
 from lsm.compiler.proximity.state import below
 

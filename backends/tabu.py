@@ -9,14 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsm.backends.common import Varied, adapt_penalty, begin, noise_floor, penalty_rate
-from lsm.backends.descent import NONE, try_priced
-from lsm.backends.engine import Search, beats, discard, force, running
-from lsm.backends.greedy import Choice, bar_of, bar_return, new_choice
-from lsm.backends.neighbourhood import Neighbourhood, new_neighbourhood, try_neighbour
+from lsm.backends.engine.search import Search, beats, discard, force, running
+from lsm.backends.engine.states import gene_count
+from lsm.backends.engine.worker import Worker
 from lsm.backends.options import Backend, option
-from lsm.backends.states import gene_count
-from lsm.backends.worker import Worker
+from lsm.backends.parts.common import Varied, adapt_penalty, begin, noise_floor, penalty_rate
+from lsm.backends.parts.descent import NONE, try_priced
+from lsm.backends.parts.greedy import Choice, bar_of, bar_return, new_choice
+from lsm.backends.parts.neighbourhood import Neighbourhood, new_neighbourhood, try_neighbour
 from lsm.compiler.native import Integers, Reals, Struct, entry, kernel
 from lsm.compiler.proximity.state import below, uniform
 

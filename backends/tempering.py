@@ -7,13 +7,13 @@ learnt by Wang and Landau's rule, with a gain that fades, so that all levels com
 import math
 from dataclasses import dataclass
 
-from lsm.backends.common import adapt_penalty, begin, penalty_rate, walk_for
-from lsm.backends.engine import Search, energy, running
-from lsm.backends.metropolis import Walk, metropolis
+from lsm.backends.engine.search import Search, energy, running
+from lsm.backends.engine.worker import Worker
 from lsm.backends.options import Backend, option
-from lsm.backends.repertoire import rebalance
-from lsm.backends.temperatures import Laddered, ladder, round_length
-from lsm.backends.worker import Worker
+from lsm.backends.parts.common import adapt_penalty, begin, penalty_rate, walk_for
+from lsm.backends.parts.metropolis import Walk, metropolis
+from lsm.backends.parts.repertoire import rebalance
+from lsm.backends.parts.temperatures import Laddered, ladder, round_length
 from lsm.compiler.native import Reals, Struct, call, entry, kernel
 from lsm.compiler.proximity.state import below, uniform
 

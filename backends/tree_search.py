@@ -7,13 +7,13 @@ a new root when it goes back from the old one, or keeps coming to leaves that ar
 import math
 from dataclasses import dataclass
 
-from lsm.backends.common import Common, begin, noise_floor, restarts_option
-from lsm.backends.descent import NONE, any_better
-from lsm.backends.engine import Search, change, energy, force, running, spell_out
-from lsm.backends.neighbourhood import Neighbourhood, new_neighbourhood, try_neighbour
+from lsm.backends.engine.search import Search, change, energy, force, running, spell_out
+from lsm.backends.engine.worker import ENDLESS, Worker
 from lsm.backends.options import Backend, option
-from lsm.backends.starts import Starts, new_starts, restart
-from lsm.backends.worker import ENDLESS, Worker
+from lsm.backends.parts.common import Common, begin, noise_floor, restarts_option
+from lsm.backends.parts.descent import NONE, any_better
+from lsm.backends.parts.neighbourhood import Neighbourhood, new_neighbourhood, try_neighbour
+from lsm.backends.parts.starts import Starts, new_starts, restart
 from lsm.compiler.native import Integers, Struct, call, entry, kernel
 from lsm.compiler.proximity.state import uniform
 

@@ -8,8 +8,7 @@ import math
 from dataclasses import dataclass
 
 from lsm.backends import flips
-from lsm.backends.common import Basics, begin
-from lsm.backends.engine import (
+from lsm.backends.engine.search import (
     Search,
     discard,
     force,
@@ -21,11 +20,12 @@ from lsm.backends.engine import (
     roll_back,
     running,
 )
+from lsm.backends.engine.worker import MOST_CANDIDATES, Worker
 from lsm.backends.moves.change import propose_change
 from lsm.backends.moves.swap import propose_swap
 from lsm.backends.options import Backend, option
-from lsm.backends.repertoire import Repertoire, choose, propose, repertoire
-from lsm.backends.worker import MOST_CANDIDATES, Worker
+from lsm.backends.parts.common import Basics, begin
+from lsm.backends.parts.repertoire import Repertoire, choose, propose, repertoire
 from lsm.compiler.native import Struct, call, entry, kernel
 from lsm.compiler.proximity.block import OBJECTIVE
 from lsm.compiler.proximity.state import below, uniform

@@ -8,9 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsm.backends import penalty
-from lsm.backends.engine import Search, force, gather_candidates, random_violation, reweight
-from lsm.backends.greedy import (
+from lsm.backends.engine.legs import Leg, new_leg, progress
+from lsm.backends.engine.search import Search, force, gather_candidates, random_violation, reweight
+from lsm.backends.engine.worker import Worker
+from lsm.backends.options import Backend
+from lsm.backends.parts import penalty
+from lsm.backends.parts.greedy import (
     BY_ENERGY,
     BY_GAIN,
     BY_HARM,
@@ -22,9 +25,6 @@ from lsm.backends.greedy import (
     new_choice,
     put_on_trial,
 )
-from lsm.backends.legs import Leg, new_leg, progress
-from lsm.backends.options import Backend
-from lsm.backends.worker import Worker
 from lsm.compiler.columns import Array
 from lsm.compiler.native import Indices, Reals, Struct, call, entry, kernel
 from lsm.compiler.proximity.block import OBJECTIVE

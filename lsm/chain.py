@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
     import networkx as nx
 
-    from lsm.backends.survey import Survey
+    from lsm.backends.engine.survey import Survey
     from lsm.compiler.columns import Array
 
 

@@ -24,7 +24,7 @@ from lsm.settings import (
 from lsm.signals import Signals
 
 if TYPE_CHECKING:
-    from lsm.backends.run import Progress
+    from lsm.backends.engine.run import Progress
     from lsm.comparison import Trial
     from lsm.model import Model
     from lsm.result import Result

@@ -9,8 +9,8 @@ from textwrap import shorten
 import numpy as np
 
 from lsm.backends import moves
-from lsm.backends.run import Limits, Run
-from lsm.backends.worker import Worker
+from lsm.backends.engine.run import Limits, Run
+from lsm.backends.engine.worker import Worker
 from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import Array
 from lsm.compiler.ground.formulas import MEANINGS

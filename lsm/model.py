@@ -30,7 +30,7 @@ from lsm.settings import (
 )
 
 if TYPE_CHECKING:
-    from lsm.backends.run import Outcome, Progress
+    from lsm.backends.engine.run import Outcome, Progress
     from lsm.chain import Chain
     from lsm.compiler.lower import Problem
     from lsm.inspection import Inspection
@@ -81,9 +81,9 @@ class Model:
         `history` asks for up to that many samples of the first thread's course, in `Result.history`.
         `on_progress` is called about ten times a second.
         """
-        from lsm.backends.history import Recorder
-        from lsm.backends.pool import collect
-        from lsm.backends.run import Limits, search
+        from lsm.backends.engine.history import Recorder
+        from lsm.backends.engine.pool import collect
+        from lsm.backends.engine.run import Limits, search
 
         method = choose_backend(backend)
         settings = configure(backend, options, ("time", "steps", "target", "seed", "threads", "start"))
@@ -174,7 +174,7 @@ class Model:
         The options are the backends' own. `temperature` is annealing's, by default the median rise of
         energy between neighbours, and `noise` is WalkSAT's.
         """
-        from lsm.backends.survey import Survey
+        from lsm.backends.engine.survey import Survey
         from lsm.chain import Chain
         from lsm.compiler.lower import lower
 

@@ -13,7 +13,7 @@ from rich.text import Text
 from lsm.formatting import show
 
 if TYPE_CHECKING:
-    from lsm.backends.run import Progress
+    from lsm.backends.engine.run import Progress
 
 
 @contextmanager

@@ -11,9 +11,9 @@ from statistics import fmean
 import numpy as np
 
 from lsm.backends import ga
-from lsm.backends.common import begin
-from lsm.backends.run import Limits, search
-from lsm.backends.worker import ENDLESS, Worker
+from lsm.backends.engine.run import Limits, search
+from lsm.backends.engine.worker import ENDLESS, Worker
+from lsm.backends.parts.common import begin
 from lsm.compiler.columns import Array
 from lsm.dsl.errors import DataError
 from lsm.model import Model

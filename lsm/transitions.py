@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 if TYPE_CHECKING:
-    from lsm.backends.survey import Survey
+    from lsm.backends.engine.survey import Survey
     from lsm.compiler.columns import Array
 
 

@@ -10,11 +10,12 @@ import numpy as np
 import pytest
 
 import lsm
-from lsm.backends import BACKENDS, schedules
-from lsm.backends.common import textbook_scales
-from lsm.backends.engine import Search
-from lsm.backends.metropolis import Walk
-from lsm.backends.run import Limits, search
+from lsm.backends import BACKENDS
+from lsm.backends.engine.run import Limits, search
+from lsm.backends.engine.search import Search
+from lsm.backends.parts import schedules
+from lsm.backends.parts.common import textbook_scales
+from lsm.backends.parts.metropolis import Walk
 from lsm.compiler.native import Integers, Reals, Struct, entry
 
 ANGLES = np.array([0, 5, 2, 7, 4, 1, 6, 3]) * math.tau / 8

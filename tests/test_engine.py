@@ -7,10 +7,19 @@ import pytest
 from random_models import random_model, reducible_model, structured_model
 
 import lsm
-from lsm.backends import engine
-from lsm.backends.engine import Search, discard, force, is_empty, mark, price, reweight, roll_back
-from lsm.backends.repertoire import Repertoire, choose, propose, repertoire
-from lsm.backends.run import Limits, Run
+from lsm.backends.engine.run import Limits, Run
+from lsm.backends.engine.search import (
+    Search,
+    discard,
+    force,
+    is_empty,
+    mark,
+    price,
+    reset,
+    reweight,
+    roll_back,
+)
+from lsm.backends.parts.repertoire import Repertoire, choose, propose, repertoire
 from lsm.compiler.ground import ground
 from lsm.compiler.lower import lower
 from lsm.compiler.native import entry
@@ -83,7 +92,7 @@ def walk_and_compare(source, data=None, seed=0, derive=True, actions=60):
         ].all()
 
         fresh.weight[:], fresh.value[:] = search.weight, search.value
-        engine.reset(fresh)
+        reset(fresh)
         assert close(search.h, fresh.h)
         assert close(search.cost, fresh.cost, scale)
         assert close(search.weighted, search.weight @ search.h, scale)
@@ -95,7 +104,7 @@ def walk_and_compare(source, data=None, seed=0, derive=True, actions=60):
             if problem.translation.is_loose:
                 assert cost[0] > 0 or (expected[0] == 0 and expected[1] <= cost[1] + 1e-9 * abs(cost[1]))
                 fresh.value[:] = worker.fitted(tightened(problem, values))
-                engine.reset(fresh)
+                reset(fresh)
                 cost = fresh.cost
             assert (cost[0] == 0) == (expected[0] == 0)
             assert close(cost, expected, scale)

@@ -5,8 +5,8 @@ import pytest
 
 import lsm
 from lsm.backends import flips
+from lsm.backends.engine.run import Limits, Run
 from lsm.backends.flips import cached, scanned
-from lsm.backends.run import Limits, Run
 
 
 def random_problem(seed, variables, count, lengths):

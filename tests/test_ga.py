@@ -8,11 +8,19 @@ import pytest
 import lsm
 from lsm import schemata
 from lsm.backends import ga
-from lsm.backends.common import begin
-from lsm.backends.engine import Search
-from lsm.backends.genetics import Population, cross, mask_stretch, mutate, mutate_gene, rate_members, roulette
-from lsm.backends.run import Limits, Run, underived
-from lsm.backends.states import restore
+from lsm.backends.engine.run import Limits, Run, underived
+from lsm.backends.engine.search import Search
+from lsm.backends.engine.states import restore
+from lsm.backends.parts.common import begin
+from lsm.backends.parts.genetics import (
+    Population,
+    cross,
+    mask_stretch,
+    mutate,
+    mutate_gene,
+    rate_members,
+    roulette,
+)
 from lsm.compiler.native import entry
 
 ONES = "var x[1..{n}]: bool maximize sum(x)"

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import lsm
-from lsm.backends.engine import Search, discard, spell_out
-from lsm.backends.neighbourhood import Neighbourhood, new_neighbourhood, try_neighbour
-from lsm.backends.run import Limits, Run
+from lsm.backends.engine.run import Limits, Run
+from lsm.backends.engine.search import Search, discard, spell_out
+from lsm.backends.parts.neighbourhood import Neighbourhood, new_neighbourhood, try_neighbour
 from lsm.compiler.native import entry
 
 ORDER = "var p: permutation(0..{n} - 1) minimize sum(i * p[i] for i in 0..{n} - 1)"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import lsm
-from lsm.backends import relaxation
+from lsm.backends.parts import relaxation
 from lsm.backends.portfolio.arms import arms_for
 
 

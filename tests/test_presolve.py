@@ -10,7 +10,7 @@ import pytest
 from random_models import random_model, reducible_model
 from test_engine import walk_and_compare
 
-from lsm.backends.run import Limits, Run
+from lsm.backends.engine.run import Limits, Run
 from lsm.compiler.ground import ground
 from lsm.compiler.lower import lower
 from lsm.compiler.presolve import equalities

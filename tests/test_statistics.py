@@ -7,8 +7,8 @@ import pytest
 
 import lsm
 from lsm.backends import tempering
-from lsm.backends.common import begin
-from lsm.backends.run import Limits, Run, underived
+from lsm.backends.engine.run import Limits, Run, underived
+from lsm.backends.parts.common import begin
 
 # Frustrated, so that no run stops at a bound, and with a different energy for each state.
 SPINS = """

@@ -6,16 +6,19 @@ from test_engine import close, from_scratch, relative_scores
 
 import lsm
 from lsm.backends import moves, sweeps
-from lsm.backends.metropolis import metropolis, new_walk
-from lsm.backends.repertoire import repertoire
-from lsm.backends.run import Limits, Run
+from lsm.backends.engine.run import Limits, Run
+from lsm.backends.parts.metropolis import metropolis, new_walk
+from lsm.backends.parts.repertoire import repertoire
 
 DATA = "param w[0..11, 0..11], d[0..11, 0..11]: int\n"
 PAIRS = "for i in 0..11 for j in 0..11 if i != j"
 MODELS = {
     "spins": f"var x[0..11]: bool minimize sum(w[i, j] * x[i] * x[j] {PAIRS})",
     "spins of floats": f"var x[0..11]: bool maximize sum(0.1 * w[i, j] * (x[i] != x[j]) {PAIRS})",
-    "changes": f"var x[0..11]: 0..3 constraint x[i] != x[j] {PAIRS} and w[i, j] > 6 minimize sum(d[i, x[i]] for i in 0..11)",
+    "changes": (
+        f"var x[0..11]: 0..3 constraint x[i] != x[j] {PAIRS} and w[i, j] > 6"
+        " minimize sum(d[i, x[i]] for i in 0..11)"
+    ),
     "reversals": "var t: permutation(0..11) minimize sum(d[a, b] * d[b, a] for (a, b) in cycle(t))",
     "reversals of a path with a rule": (
         "var t: permutation(0..11) constraint position(t, 3) < position(t, 5)"

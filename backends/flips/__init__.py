@@ -7,10 +7,10 @@ import math
 
 import numpy as np
 
+from lsm.backends.engine.legs import Leg
+from lsm.backends.engine.worker import Worker
 from lsm.backends.flips import cached, scanned
 from lsm.backends.flips.common import MOST_BREAKS, Flips
-from lsm.backends.legs import Leg
-from lsm.backends.worker import Worker
 from lsm.compiler.columns import lengths
 from lsm.compiler.lower import Problem
 from lsm.compiler.proximity.clauses import Clauses

@@ -1,6 +1,7 @@
 """Flips that keep each variable's number of breaks. This pays where a variable is in many clauses."""
 
-from lsm.backends.engine import Search
+from lsm.backends.engine.search import Search
+from lsm.backends.engine.worker import Worker
 from lsm.backends.flips.common import (
     MOST_BREAKS,
     Flips,
@@ -12,7 +13,6 @@ from lsm.backends.flips.common import (
     record,
     unlist,
 )
-from lsm.backends.worker import Worker
 from lsm.compiler.columns import lengths
 from lsm.compiler.native import Indices, Reals, Struct, Words, entry, kernel
 from lsm.compiler.proximity.clauses import Clauses

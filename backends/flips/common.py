@@ -1,7 +1,7 @@
 """What WalkSAT's loops share: the false clauses, and the best state."""
 
-from lsm.backends.engine import Search, note_best, running
-from lsm.backends.legs import Leg, progress
+from lsm.backends.engine.legs import Leg, progress
+from lsm.backends.engine.search import Search, note_best, running
 from lsm.compiler.native import Bytes, Indices, Reals, Struct, kernel
 
 MOST_BREAKS = 63

@@ -6,7 +6,8 @@ padded with spare clauses that never become false, and its last place links to a
 
 import numpy as np
 
-from lsm.backends.engine import Search
+from lsm.backends.engine.search import Search
+from lsm.backends.engine.worker import Worker
 from lsm.backends.flips.common import (
     MOST_BREAKS,
     Flips,
@@ -18,7 +19,6 @@ from lsm.backends.flips.common import (
     record,
     unlist,
 )
-from lsm.backends.worker import Worker
 from lsm.compiler.columns import lengths
 from lsm.compiler.native import Bytes, Indices, Struct, entry, kernel, lowest_bit, prefetch
 from lsm.compiler.proximity.clauses import Clauses

@@ -1,8 +1,8 @@
 """The kinds of move, one file each. See `mover` for the protocol."""
 
+from lsm.backends.engine.worker import Worker
 from lsm.backends.moves import axes, chain, change, near, segments, swap, twins, wide
 from lsm.backends.moves.mover import Moves
-from lsm.backends.worker import Worker
 
 _KINDS = (change, swap, wide, twins, segments, near, axes, chain)
 

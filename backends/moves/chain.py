@@ -5,11 +5,19 @@ The links are made for real, to see what each breaks, then taken back and propos
 
 from collections.abc import Iterator
 
-from lsm.backends.engine import Search, change, force, gather_candidates, mark, roll_back
-from lsm.backends.greedy import BY_ENERGY, Choice, bar_return, consider, forget, new_choice, put_on_trial
+from lsm.backends.engine.search import Search, change, force, gather_candidates, mark, roll_back
+from lsm.backends.engine.worker import Worker
 from lsm.backends.moves.change import is_free, other_value
 from lsm.backends.moves.mover import Mover, Moves
-from lsm.backends.worker import Worker
+from lsm.backends.parts.greedy import (
+    BY_ENERGY,
+    Choice,
+    bar_return,
+    consider,
+    forget,
+    new_choice,
+    put_on_trial,
+)
 from lsm.compiler.native import Integers, call, entry
 from lsm.compiler.proximity.state import below, offer
 

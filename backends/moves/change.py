@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from lsm.backends.engine import Search, change
+from lsm.backends.engine.search import Search, change
+from lsm.backends.engine.worker import Worker
 from lsm.backends.moves.mover import Mover, Moves
-from lsm.backends.worker import Worker
 from lsm.compiler.native import entry, kernel
 from lsm.compiler.proximity.state import FREE, below
 

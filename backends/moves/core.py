@@ -3,7 +3,7 @@
 One variable takes a value, one that had this value makes way, and so on for a link or two.
 """
 
-from lsm.backends.engine import Search, change
+from lsm.backends.engine.search import Search, change
 from lsm.backends.moves.mover import Mover, Moves
 from lsm.compiler.columns import Array, group_offsets, lengths, offsets_of, owners, spans
 from lsm.compiler.lower import Problem

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from lsm.backends.engine import Search
+from lsm.backends.engine.search import Search
+from lsm.backends.engine.worker import Worker
 from lsm.backends.moves.mover import Mover, Moves
 from lsm.backends.moves.segments import relocate, reverse
-from lsm.backends.worker import Worker
 from lsm.compiler.native import entry
 from lsm.compiler.proximity.arcs import Arcs
 from lsm.compiler.proximity.state import below, random_bits

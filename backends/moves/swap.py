@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lsm.backends.engine import Search, assign
+from lsm.backends.engine.search import Search, assign
+from lsm.backends.engine.worker import Worker
 from lsm.backends.moves.mover import Mover, Moves, mask_of
-from lsm.backends.worker import Worker
 from lsm.compiler.lower import Problem
 from lsm.compiler.native import Indices, entry, kernel
 from lsm.compiler.proximity.block import index_by

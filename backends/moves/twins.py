@@ -5,11 +5,11 @@ from itertools import combinations, islice
 
 import numpy as np
 
-from lsm.backends.engine import Search, change
+from lsm.backends.engine.search import Search, change
+from lsm.backends.engine.worker import Worker
 from lsm.backends.moves.change import is_free, other_value
 from lsm.backends.moves.mover import Mover, Moves, mask_of
 from lsm.backends.moves.swap import partner, trade
-from lsm.backends.worker import Worker
 from lsm.compiler.native import Indices, entry, kernel
 from lsm.compiler.proximity.state import below
 

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator
 
-from lsm.backends.engine import Search, change, discard, price
+from lsm.backends.engine.search import Search, change, discard, price
+from lsm.backends.engine.worker import Worker
 from lsm.backends.moves.change import is_free
 from lsm.backends.moves.mover import Mover, Moves, mask_of
 from lsm.backends.moves.swap import Arrays, arrays_of
-from lsm.backends.worker import Worker
 from lsm.compiler.columns import Array
 from lsm.compiler.native import entry, kernel
 from lsm.compiler.proximity.general.network import Network

@@ -9,10 +9,12 @@ from dataclasses import replace
 from functools import partial
 from operator import attrgetter
 
-from lsm.backends import cooling, flips, legs
+from lsm.backends import flips
+from lsm.backends.engine import legs
+from lsm.backends.engine.worker import Worker
+from lsm.backends.parts import cooling
 from lsm.backends.portfolio import exhaustion
 from lsm.backends.portfolio.arms import Arm, Kit, Memory, arms_for, refine
-from lsm.backends.worker import Worker
 from lsm.compiler.columns import Array
 
 _GROWTH = 2.5

@@ -8,15 +8,16 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from lsm.backends import cooling, flips, penalty, relaxation
-from lsm.backends.cooling import Range, Style
-from lsm.backends.legs import new_leg
-from lsm.backends.metropolis import Walk, new_walk
+from lsm.backends import flips
+from lsm.backends.engine.legs import new_leg
+from lsm.backends.engine.worker import Worker
 from lsm.backends.moves import core
+from lsm.backends.parts import cooling, penalty, relaxation
+from lsm.backends.parts.cooling import Range, Style
+from lsm.backends.parts.metropolis import Walk, new_walk
+from lsm.backends.parts.repertoire import repertoire
 from lsm.backends.portfolio import conflicts
-from lsm.backends.repertoire import repertoire
 from lsm.backends.weighting import Weighting, new_weighting, search_by_weights
-from lsm.backends.worker import Worker
 from lsm.compiler.columns import Array, offsets_of, reduce_rows, spans
 from lsm.compiler.lower import Problem
 

@@ -1,9 +1,17 @@
 """Tabu search among the variables of violated constraints, as in Galinier and Hao's TabuCol."""
 
-from lsm.backends.engine import Search, force, gather_candidates
-from lsm.backends.greedy import BY_ENERGY, Choice, bar_return, consider, forget, new_choice, put_on_trial
-from lsm.backends.legs import Leg, progress
-from lsm.backends.worker import Worker
+from lsm.backends.engine.legs import Leg, progress
+from lsm.backends.engine.search import Search, force, gather_candidates
+from lsm.backends.engine.worker import Worker
+from lsm.backends.parts.greedy import (
+    BY_ENERGY,
+    Choice,
+    bar_return,
+    consider,
+    forget,
+    new_choice,
+    put_on_trial,
+)
 from lsm.compiler.native import Struct, call, entry
 from lsm.compiler.proximity.state import below
 

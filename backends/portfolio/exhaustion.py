@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from lsm.backends.engine import Search, assign, change, force, magnitude, running
-from lsm.backends.worker import Worker
+from lsm.backends.engine.search import Search, assign, change, force, magnitude, running
+from lsm.backends.engine.worker import Worker
 from lsm.compiler.columns import lengths, runs
 from lsm.compiler.lower import Problem
 from lsm.compiler.native import Indices, Integers, Struct, entry, kernel

@@ -3,9 +3,9 @@
 A sweep's entry takes `(sweeper, heat, search, steps)` and runs Metropolis's rule itself.
 """
 
+from lsm.backends.engine.worker import Worker
 from lsm.backends.moves.mover import Moves
 from lsm.backends.sweeps import changes, reversals, spins, swaps
-from lsm.backends.worker import Worker
 
 _SWEEPS = {"change": (spins, changes), "swap": (swaps,), "2-opt": (reversals,)}
 

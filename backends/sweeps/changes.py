@@ -1,10 +1,10 @@
 """Single changes, where all blocks keep scores."""
 
-from lsm.backends.engine import Search, accept, change, running
-from lsm.backends.heat import Heat, exponential, note_accepted
+from lsm.backends.engine.search import Search, accept, change, running
+from lsm.backends.engine.worker import Worker
 from lsm.backends.moves.change import other_value
 from lsm.backends.moves.mover import Mover, Moves
-from lsm.backends.worker import Worker
+from lsm.backends.parts.heat import Heat, exponential, note_accepted
 from lsm.compiler.native import entry
 
 

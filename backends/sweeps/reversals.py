@@ -1,10 +1,10 @@
 """2-opt moves that join a member of a symmetric tour to one of its nearest."""
 
-from lsm.backends.engine import Search, running
-from lsm.backends.heat import Heat, exponential, is_worth_pricing, settle
+from lsm.backends.engine.search import Search, running
+from lsm.backends.engine.worker import Worker
 from lsm.backends.moves.mover import Mover, Moves
 from lsm.backends.moves.segments import reverse
-from lsm.backends.worker import Worker
+from lsm.backends.parts.heat import Heat, exponential, is_worth_pricing, settle
 from lsm.compiler.native import entry
 from lsm.compiler.proximity.arcs import Arcs, arc, member_at
 

@@ -1,9 +1,9 @@
 """Flips, for a quadratic objective of Booleans alone. So many are taken that commits are inlined."""
 
-from lsm.backends.engine import Search, keep_if_best, note_stray
-from lsm.backends.heat import Heat, exponential, note_accepted
+from lsm.backends.engine.search import Search, keep_if_best, note_stray
+from lsm.backends.engine.worker import Worker
 from lsm.backends.moves.mover import Mover, Moves
-from lsm.backends.worker import Worker
+from lsm.backends.parts.heat import Heat, exponential, note_accepted
 from lsm.compiler.native import call, entry
 from lsm.compiler.proximity.matches import Matches, flip_scores
 

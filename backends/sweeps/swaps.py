@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from lsm.backends.engine import Search, running
-from lsm.backends.heat import Heat, exponential, is_worth_pricing, settle
+from lsm.backends.engine.search import Search, running
+from lsm.backends.engine.worker import Worker
 from lsm.backends.moves.mover import Mover, Moves
 from lsm.backends.moves.swap import trade
-from lsm.backends.worker import Worker
+from lsm.backends.parts.heat import Heat, exponential, is_worth_pricing, settle
 from lsm.compiler.native import Indices, Reals, entry
 from lsm.compiler.proximity.quadratic import Quadratic
 

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from lsm.backends.engine import Search
-from lsm.backends.states import States, new_states
-from lsm.backends.worker import Worker
+from lsm.backends.engine.search import Search
+from lsm.backends.engine.states import States, new_states
+from lsm.backends.engine.worker import Worker
 from lsm.compiler.columns import runs
 from lsm.compiler.native import Bytes, Indices, Reals, Struct, kernel
 from lsm.compiler.proximity.state import below, random_bits, uniform

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from lsm.backends import penalty, starts
-from lsm.backends.engine import Search
-from lsm.backends.metropolis import Walk, new_walk
-from lsm.backends.neighbourhood import NAMES, new_neighbourhood, uniform_moves
+from lsm.backends.engine.search import Search
+from lsm.backends.engine.worker import Worker
 from lsm.backends.options import option
-from lsm.backends.repertoire import repertoire
-from lsm.backends.worker import Worker
+from lsm.backends.parts import penalty, starts
+from lsm.backends.parts.metropolis import Walk, new_walk
+from lsm.backends.parts.neighbourhood import NAMES, new_neighbourhood, uniform_moves
+from lsm.backends.parts.repertoire import repertoire
 from lsm.compiler.columns import Array
 from lsm.compiler.lower import Problem
 from lsm.compiler.native import Reals, kernel

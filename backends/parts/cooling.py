@@ -9,14 +9,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lsm.backends import legs, penalty
-from lsm.backends.engine import Search, energy
-from lsm.backends.legs import Leg, new_leg, progress
-from lsm.backends.metropolis import Walk, metropolis
-from lsm.backends.penalty import Pressure, apply_pressure
-from lsm.backends.repertoire import Repertoire, rebalance
+from lsm.backends.engine import legs
+from lsm.backends.engine.legs import Leg, new_leg, progress
+from lsm.backends.engine.search import Search, energy
+from lsm.backends.engine.worker import Worker
+from lsm.backends.parts import penalty
+from lsm.backends.parts.metropolis import Walk, metropolis
+from lsm.backends.parts.penalty import Pressure, apply_pressure
+from lsm.backends.parts.repertoire import Repertoire, rebalance
 from lsm.backends.weighting import Weighting, lower_ceiling
-from lsm.backends.worker import Worker
 from lsm.compiler.columns import Array
 from lsm.compiler.native import Reals, Struct, call, entry
 

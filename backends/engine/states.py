@@ -3,8 +3,8 @@
 A state is stored as a row of *genes*: the values of the free variables, then those of the groups' members.
 """
 
-from lsm.backends.engine import Search, assign, force
-from lsm.backends.worker import Worker
+from lsm.backends.engine.search import Search, assign, force
+from lsm.backends.engine.worker import Worker
 from lsm.compiler.columns import join
 from lsm.compiler.native import Indices, Integers, Struct, call, entry, kernel
 from lsm.compiler.proximity.state import below

@@ -8,11 +8,11 @@ import math
 
 import numpy as np
 
-from lsm.backends.engine import Search, change, discard, force, is_empty, price, running
+from lsm.backends.engine.search import Search, change, discard, force, is_empty, price, running
+from lsm.backends.engine.states import randomise
+from lsm.backends.engine.worker import Worker
 from lsm.backends.moves.swap import trade
-from lsm.backends.neighbourhood import tours
-from lsm.backends.states import randomise
-from lsm.backends.worker import Worker
+from lsm.backends.parts.neighbourhood import tours
 from lsm.compiler.native import Integers, Struct, call, entry, kernel
 from lsm.compiler.proximity.arcs import Arcs, arc
 from lsm.compiler.proximity.state import below

@@ -10,10 +10,10 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from lsm.backends.engine import Clock
-from lsm.backends.meeting import Meeting
+from lsm.backends.engine.meeting import Meeting
+from lsm.backends.engine.search import Clock
+from lsm.backends.engine.worker import Worker
 from lsm.backends.options import Backend
-from lsm.backends.worker import Worker
 from lsm.compiler.columns import Array
 from lsm.compiler.lower import Problem, lower
 from lsm.compiler.native import seconds_linking
@@ -119,7 +119,9 @@ class Run:
         try:
             task(worker)
             if worker.search.finished_at >= 0:
-                if not worker.exhausted:  # the kernels' clock lags by a few milliseconds when all cores are busy
+                if (
+                    not worker.exhausted
+                ):  # the kernels' clock lags by a few milliseconds when all cores are busy
                     worker.trace()[-1, 0] = round(self.seconds * 1e6)
                 # The others complete that step, in which one of them may finish too.
                 self.stop(after=0 if self.limits.steps is None else worker.search.finished_at + 1)

@@ -15,16 +15,16 @@ from typing import Any
 
 import numpy as np
 
-from lsm.backends import penalty
-from lsm.backends.metropolis import metropolis, new_walk
+from lsm.backends.engine.run import LONGEST_UNLIMITED, Limits, Outcome, Progress, search, underived
+from lsm.backends.engine.shelf import Shelf, new_shelf
+from lsm.backends.engine.worker import ENDLESS, Worker
 from lsm.backends.moves.change import propose_change
 from lsm.backends.moves.mover import Mover, Moves
 from lsm.backends.moves.swap import propose_swap
 from lsm.backends.options import Backend
-from lsm.backends.repertoire import repertoire
-from lsm.backends.run import LONGEST_UNLIMITED, Limits, Outcome, Progress, search, underived
-from lsm.backends.shelf import Shelf, new_shelf
-from lsm.backends.worker import ENDLESS, Worker
+from lsm.backends.parts import penalty
+from lsm.backends.parts.metropolis import metropolis, new_walk
+from lsm.backends.parts.repertoire import repertoire
 from lsm.compiler.columns import Array
 from lsm.compiler.ground.model import Assessment
 from lsm.compiler.lower import Problem

@@ -1,8 +1,8 @@
 """Makes the last few states of a Metropolis walk tabu. A state is known by a 64-bit hash."""
 
-from lsm.backends.engine import Search, spell_out
-from lsm.backends.metropolis import Walk
-from lsm.backends.worker import Worker
+from lsm.backends.engine.search import Search, spell_out
+from lsm.backends.engine.worker import Worker
+from lsm.backends.parts.metropolis import Walk
 from lsm.compiler.native import Integers, Struct, entry, high_product, kernel
 
 

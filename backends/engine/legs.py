@@ -2,8 +2,8 @@
 
 import math
 
-from lsm.backends.engine import Search, running
-from lsm.backends.worker import ENDLESS, Worker
+from lsm.backends.engine.search import Search, running
+from lsm.backends.engine.worker import ENDLESS, Worker
 from lsm.compiler.native import Struct, kernel
 
 _CLOCKED = 0.03  # seconds; the clock is too coarse for legs shorter than this

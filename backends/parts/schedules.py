@@ -2,11 +2,11 @@
 
 import math
 
-from lsm.backends.engine import Search, running
-from lsm.backends.metropolis import Walk, metropolis
-from lsm.backends.repertoire import rebalance
-from lsm.backends.states import gene_count
-from lsm.backends.worker import ENDLESS, Worker
+from lsm.backends.engine.search import Search, running
+from lsm.backends.engine.states import gene_count
+from lsm.backends.engine.worker import ENDLESS, Worker
+from lsm.backends.parts.metropolis import Walk, metropolis
+from lsm.backends.parts.repertoire import rebalance
 from lsm.compiler.native import Struct, call, entry, kernel
 
 EXPONENTIAL, LINEAR, LOGARITHMIC, CONSTANT = range(4)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lsm.backends.engine import Search, beats
-from lsm.backends.worker import Worker
+from lsm.backends.engine.search import Search, beats
+from lsm.backends.engine.worker import Worker
 from lsm.compiler.native import Indices, Integers, Reals, Struct, entry, kernel
 
 _MOST_WORDS = 2**24  # that one thread keeps in one run

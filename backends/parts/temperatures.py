@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsm.backends.common import Varied
-from lsm.backends.engine import energy
-from lsm.backends.metropolis import Walk, metropolis
+from lsm.backends.engine.search import energy
+from lsm.backends.engine.states import gene_count
+from lsm.backends.engine.worker import Worker
 from lsm.backends.options import option
-from lsm.backends.states import gene_count
-from lsm.backends.worker import Worker
+from lsm.backends.parts.common import Varied
+from lsm.backends.parts.metropolis import Walk, metropolis
 from lsm.compiler.columns import Array
 from lsm.dsl.errors import Error
 

@@ -7,9 +7,9 @@ costly term. Shares follow what each offer has lately achieved for its work.
 import numpy as np
 
 from lsm.backends import moves, sweeps
-from lsm.backends.engine import Search, gather_candidates, random_violation
+from lsm.backends.engine.search import Search, gather_candidates, random_violation
+from lsm.backends.engine.worker import Worker
 from lsm.backends.moves.mover import Moves
-from lsm.backends.worker import Worker
 from lsm.compiler.columns import join, offsets_of
 from lsm.compiler.native import Indices, Records, Struct, call, kernel
 from lsm.compiler.proximity.block import OBJECTIVE

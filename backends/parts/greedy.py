@@ -2,11 +2,11 @@
 
 import math
 
-from lsm.backends.engine import Search, change, discard, is_empty, price
+from lsm.backends.engine.search import Search, change, discard, is_empty, price
+from lsm.backends.engine.worker import Worker
 from lsm.backends.moves.change import is_free
 from lsm.backends.moves.swap import trade
 from lsm.backends.moves.wide import any_magnitude, room
-from lsm.backends.worker import Worker
 from lsm.compiler.native import Integers, Struct, entry, kernel
 from lsm.compiler.proximity.state import below
 

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from lsm.backends.engine import Search, add_piece, change
+from lsm.backends.engine.search import Search, add_piece, change
 from lsm.backends.moves.mover import Mover, Moves
 from lsm.backends.moves.swap import trade
 from lsm.compiler.columns import Array, join, lengths, offsets_of

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from lsm.backends.engine import Search, accept, discard, price
+from lsm.backends.engine.search import Search, accept, discard, price
 from lsm.compiler.native import Reals, Struct, kernel
 from lsm.compiler.proximity.state import random_bits
 

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from lsm.backends.common import Common, adapt_penalty, noise_floor, penalty_rate, walk_for
-from lsm.backends.engine import Search, energy, running
-from lsm.backends.metropolis import Walk, metropolis
-from lsm.backends.neighbourhood import WIDE
+from lsm.backends.engine.search import Search, energy, running
+from lsm.backends.engine.states import gene_count
+from lsm.backends.engine.worker import Worker
 from lsm.backends.options import option
-from lsm.backends.repertoire import rebalance
-from lsm.backends.states import gene_count
-from lsm.backends.worker import Worker
+from lsm.backends.parts.common import Common, adapt_penalty, noise_floor, penalty_rate, walk_for
+from lsm.backends.parts.metropolis import Walk, metropolis
+from lsm.backends.parts.neighbourhood import WIDE
+from lsm.backends.parts.repertoire import rebalance
 from lsm.compiler.native import Struct, call, kernel
 
 _STRETCHES = 4

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from lsm.backends.common import Common, begin, textbook_scales
-from lsm.backends.engine import Search, discard, spell_out
-from lsm.backends.neighbourhood import CHANGE, Neighbourhood, new_neighbourhood, try_neighbour
-from lsm.backends.run import Limits, Run
-from lsm.backends.shelf import fingerprint
-from lsm.backends.states import States, new_states, write
+from lsm.backends.engine.run import Limits, Run
+from lsm.backends.engine.search import Search, discard, spell_out
+from lsm.backends.engine.shelf import fingerprint
+from lsm.backends.engine.states import States, new_states, write
+from lsm.backends.parts.common import Common, begin, textbook_scales
+from lsm.backends.parts.neighbourhood import CHANGE, Neighbourhood, new_neighbourhood, try_neighbour
 from lsm.compiler.columns import Array
 from lsm.compiler.lower import Problem
 from lsm.compiler.native import Indices, Integers, Reals, Struct, call, entry, high_product, kernel

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from lsm.backends.engine import Search
+from lsm.backends.engine.search import Search
+from lsm.backends.engine.worker import Worker
 from lsm.backends.options import Backend
-from lsm.backends.worker import Worker
 from lsm.compiler.native import Reals, Struct, entry, kernel
 
 

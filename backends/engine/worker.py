@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lsm.backends import engine
-from lsm.backends.engine import TRACE_WIDTH, Operations, Search
+from lsm.backends.engine.search import TRACE_WIDTH, Operations, Search, commit, reset
 from lsm.compiler.columns import Array, filled, lengths, owners, runs, spans, stable_order
 from lsm.compiler.native import Records
 from lsm.compiler.proximity.state import Move
 
 if TYPE_CHECKING:
-    from lsm.backends.run import Run
+    from lsm.backends.engine.run import Run
 
 ENDLESS = 2**62
 MOST_CANDIDATES = 4096
@@ -75,13 +74,13 @@ class Worker:
                 1 / (plan.units + (plan.units == 0)) if calibrated else 1
             )
             at += len(plan.units)
-        search.reset, search.commit = engine.reset.load(), engine.commit.load()
-        engine.reset(search)
+        search.reset, search.commit = reset.load(), commit.load()
+        reset(search)
 
     def load(self, values: Array) -> None:
         """Go on from other values of the space."""
         self.search.value[:] = values
-        engine.reset(self.search)
+        reset(self.search)
 
     def exchange(self, post: Any, wait: bool = True) -> list[Any]:
         """See `Meeting.exchange`. If a thread finished before this round, the run ends here for all."""

@@ -1,8 +1,8 @@
 """The move loop of annealing and its relatives: propose, price, and accept by Metropolis's rule."""
 
-from lsm.backends.engine import Search, accept, discard, is_empty, price, running
-from lsm.backends.heat import QUANTILES, Heat, exponential, note_accepted
-from lsm.backends.repertoire import Repertoire, choose, propose
+from lsm.backends.engine.search import Search, accept, discard, is_empty, price, running
+from lsm.backends.parts.heat import QUANTILES, Heat, exponential, note_accepted
+from lsm.backends.parts.repertoire import Repertoire, choose, propose
 from lsm.compiler.native import call, entry
 
 _BURST, _SWEEP = 24, 512

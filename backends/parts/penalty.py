@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsm.backends.engine import Search, discard, is_empty, price, random_violation, reweight
+from lsm.backends.engine.search import Search, discard, is_empty, price, random_violation, reweight
+from lsm.backends.engine.worker import Worker
 from lsm.backends.moves import change, swap
-from lsm.backends.repertoire import Repertoire, choose, propose, repertoire
-from lsm.backends.worker import Worker
+from lsm.backends.parts.repertoire import Repertoire, choose, propose, repertoire
 from lsm.compiler.columns import Array
 from lsm.compiler.native import Reals, Struct, entry, kernel
 
@@ -56,7 +56,7 @@ def calibrate(worker: Worker) -> Changes:
     small, typical = np.array([_sizes(deltas) for deltas in sample.deltas.reshape(_SAMPLES, -1).T]).T
     # Random moves of a wide variable are huge, yet in the end a whole number comes down by ones.
     whole = np.array([True, *(not objective.value.real for objective in objectives)])
-    least: Array = np.where(whole, np.minimum(small, 1), small)
+    least = np.minimum(small, np.where(whole, 1, np.inf))
     least[0] = min(least[0], search.weight.min(initial=1))
     search.scale[0] = 1 / max(1, typical[0] / 8)
     search.scale[1:] = np.cumprod([1, *(least / typical / 8)[1:-1]])[: len(objectives)] / typical[1:]

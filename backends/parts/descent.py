@@ -2,9 +2,9 @@
 
 import math
 
-from lsm.backends.common import noise_floor
-from lsm.backends.engine import Search, discard, force, is_empty, price, running
-from lsm.backends.neighbourhood import Neighbourhood, try_neighbour
+from lsm.backends.engine.search import Search, discard, force, is_empty, price, running
+from lsm.backends.parts.common import noise_floor
+from lsm.backends.parts.neighbourhood import Neighbourhood, try_neighbour
 from lsm.compiler.native import entry, kernel
 from lsm.compiler.proximity.state import below
 

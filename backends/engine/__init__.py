@@ -1,0 +1,1 @@
+"""What runs any backend: the state of a search, its threads and clock, and ways to watch it."""

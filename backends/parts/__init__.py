@@ -1,0 +1,1 @@
+"""The pieces that several backends are made of."""

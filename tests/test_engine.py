@@ -173,8 +173,7 @@ def test_an_objective_lifted_to_bounds(objective):
     ],
 )
 def test_a_tour_too_large_for_a_table(arc, route, monkeypatch):
-    for module in (arcs, distances):
-        monkeypatch.setattr(module, "LARGEST_TABLE", 5)
+    monkeypatch.setattr(distances, "LARGEST_TABLE", 5)
     x, y = np.random.default_rng(0).integers(50, size=(2, 12)).tolist()
     source = f"let x = {x} let y = {y} var t: permutation(0..11) minimize sum({arc} for (a, b) in {route})"
     tours = [plan.block for plan in walk_and_compare(source).plans if plan.kind is arcs.KIND]

@@ -140,15 +140,14 @@ class Run:
                 self.clock.microseconds = int(now * 1e6)
                 if now >= self.deadline or (now > self._patience and self._has_stalled(now)):
                     self.stop()
-                if (
-                    on_progress
-                    and now >= reported + 0.1
-                    and (cost := self.leader().search.best_cost)[0] < math.inf
-                ):
-                    reported, steps = now, sum(worker.search.steps for worker in self.workers)
-                    on_progress(
-                        Progress(now, steps, *self._figures(cost[0], cost[-1 if len(cost) < 2 else 1]))
-                    )
+                if on_progress and now >= reported + 0.1:
+                    reported = now
+                    self._report(on_progress, now)
+
+    def _report(self, on_progress: Callable[[Progress], None], now: float) -> None:
+        cost, steps = self.leader().search.best_cost, sum(worker.search.steps for worker in self.workers)
+        if cost[0] < math.inf:
+            on_progress(Progress(now, steps, *self._figures(cost[0], cost[min(1, len(cost) - 1)])))
 
     def _await(self, ended: list[threading.Event]) -> None:
         """Wait for the stopped threads, whose best states are whole only then, through further interrupts."""
@@ -220,9 +219,8 @@ def search(
     settled = not problem.has_moves or run.leader().exhausted
     leader = run.leader().search
     steps = [worker.search.steps for worker in run.workers]
-    if (
-        leader.finished_at >= 0 and limits.steps is not None
-    ):  # how far the others overshot is a matter of load
+    # How far the other threads overshot the finish is a matter of load.
+    if leader.finished_at >= 0 and limits.steps is not None:
         steps = [min(count, leader.finished_at) for count in steps]
     at_floor = problem.levels > 1 and bool(
         (leader.best_cost - leader.rounding * abs(leader.best_cost) <= problem.floors).all()

@@ -44,6 +44,8 @@ class Style:
 
 @dataclass(frozen=True)
 class Range:
+    """The temperatures that a leg spans, the limits that they may drift to, and how many legs have told."""
+
     hot: float
     cold: float
     hottest: float
@@ -51,9 +53,10 @@ class Range:
     legs: int = 0
 
     @classmethod
-    def wide(cls, least_change: float, hot: float = 1.0) -> "Range":
-        cold = min(least_change, hot) / 20
-        return cls(hot, cold, 2 * hot, cold / 4)
+    def wide(cls, least_change: float) -> "Range":
+        """From where a typical move passes, which `calibrate` makes 1, to where the least rise does not."""
+        cold = min(least_change, 1) / 20
+        return cls(1.0, cold, 2.0, cold / 4)
 
 
 class Cooling(Struct):
@@ -186,17 +189,8 @@ def first_work(worker: Worker) -> float:
 def anneal(worker: Worker, walk: Walk) -> None:
     """Ever longer legs, the last stretched to the end of the run."""
     unit, work = worker.search.weight.copy(), first_work(worker)
-    known, style = (
-        Range.wide(penalty.calibrate(worker).finest(worker.search.scale)),
-        Style() if worker.problem.levels > 1 else Style(0.5),
-    )
+    known = Range.wide(penalty.calibrate(worker).finest(worker.search.scale))
+    style = Style() if worker.problem.levels > 1 else Style(span=0.5)
     while worker.running:
-        known = run_leg(
-            worker,
-            walk,
-            style,
-            unit,
-            known,
-            new_leg(worker, work if 6 * work < legs.left(worker) else math.inf),
-        )
-        work *= 2
+        leg = new_leg(worker, work if 6 * work < legs.left(worker) else math.inf)
+        known, work = run_leg(worker, walk, style, unit, known, leg), 2 * work

@@ -77,11 +77,9 @@ def weigh(choice: Choice, search: Search, merit: float, variable: int, value: in
         barred &= choice.barred_until[bar_of(search, partner, search.value[variable])] > choice.turn
     if barred and merit >= choice.aspiration:
         return
-    age = (
-        choice.by_age * (choice.moved_at[variable] - choice.moved_at[choice.variable])
-        if merit == choice.merit
-        else -1
-    )
+    age = -1
+    if merit == choice.merit:
+        age = choice.by_age * (choice.moved_at[variable] - choice.moved_at[choice.variable])
     choice.ties = 1 if age < 0 else choice.ties + (age == 0)
     if age < 0 or (age == 0 and below(search, choice.ties) == 0):
         choice.merit, choice.variable, choice.value, choice.partner = merit, variable, value, partner
@@ -91,28 +89,20 @@ def weigh(choice: Choice, search: Search, merit: float, variable: int, value: in
 def weigh_by_scores(choice: Choice, search: Search, variable: int, first: int, last: int) -> None:
     slot, old, level = search.space.variables[variable].slot, search.value[variable], len(search.cost) - 1
     scale, base = search.scale[level] if level else 0.0, level * search.space.slots + slot
-    hard, soft = search.score[slot + old], search.score[base + old]
+    hard, soft, penalty = search.score[slot + old], search.score[base + old], search.scale[0]
     search.work += 4 + last - first
     if level == 0:  # the common case has a tighter loop
-        limit = hard + choice.merit / search.scale[0] + 1e-12
+        limit = hard + choice.merit / penalty + 1e-12
         for value in range(first, last + 1):
             if (search.score[slot + value] <= limit) & (value != old):
-                weigh(
-                    choice, search, search.scale[0] * (search.score[slot + value] - hard), variable, value, -1
-                )
-                limit = hard + choice.merit / search.scale[0] + 1e-12
+                weigh(choice, search, penalty * (search.score[slot + value] - hard), variable, value, -1)
+                limit = hard + choice.merit / penalty + 1e-12
         return
     for value in range(first, last + 1):
         if value != old:
+            harm = penalty * (search.score[slot + value] - hard)
             rise = scale * (search.score[base + value] - soft)
-            weigh(
-                choice,
-                search,
-                merit_of(choice, search.scale[0] * (search.score[slot + value] - hard), rise),
-                variable,
-                value,
-                -1,
-            )
+            weigh(choice, search, merit_of(choice, harm, rise), variable, value, -1)
 
 
 @kernel
@@ -120,23 +110,25 @@ def stepped(search: Search, variable: int, index: int) -> int:
     """A value near the present one: the next on either side, and then some at any distance."""
     direction = 1 - 2 * (index & 1)
     most = room(search, variable, direction)
-    return int(
-        search.value[variable] + direction * any_magnitude(search, min(most, 1) if index < 2 else most)
-    )
+    step = any_magnitude(search, min(most, 1) if index < 2 else most)
+    return int(search.value[variable] + direction * step)
+
+
+@kernel
+def scores_tell(search: Search, variable: int, ignored: int) -> bool:
+    """Whether the scores have all that the variable does to H and one objective, but in `ignored` blocks."""
+    domain = search.space.variables[variable]
+    has_scores = domain.slot >= 0 and len(search.score) > 0 and len(search.cost) <= 2
+    return has_scores and domain.watchers & ~(search.scored | ignored) == 0
 
 
 @kernel
 def may_gain(search: Search, variable: int, value: int) -> bool:
-    """False if the scores show, without pricing, that the only objective would not fall."""
-    domain = search.space.variables[variable]
+    """False if the scores show, without pricing, that the objective would not fall."""
+    at = search.space.slots + search.space.variables[variable].slot
     search.work += 1
-    if (
-        domain.watchers & ~(search.scored | search.hard)
-        or len(search.cost) > 2
-        or min(domain.slot, len(search.score) - 1) < 0
-    ):
+    if not scores_tell(search, variable, search.hard):
         return True
-    at = search.space.slots + domain.slot
     return bool(search.score[at + value] < search.score[at + search.value[variable]])
 
 
@@ -159,12 +151,7 @@ def consider_variable(choice: Choice, search: Search, variable: int, hint: int) 
         count = search.space.groups[domain.group].stop - first
     elif is_free(search, variable):
         first, count = domain.low if hint < 0 else hint, domain.high - domain.low + 1 if hint < 0 else 1
-        if (
-            domain.watchers & ~search.scored == 0
-            and not search.capped
-            and len(search.cost) <= 2
-            and domain.slot >= 0
-        ):
+        if scores_tell(search, variable, 0) and not search.capped:
             weigh_by_scores(choice, search, variable, first, first + count - 1)
             return
     for index in range(min(count, choice.breadth)):

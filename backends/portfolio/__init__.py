@@ -52,30 +52,38 @@ class Race:
         worker, threads = self.worker, self.worker.run.limits.threads
         work, states = cooling.first_work(worker), exhaustion.states(worker.problem)
         self._meet({})
-        horizon, is_first = self.left, True
+        horizon = self.left
         while worker.running:
-            # Without a solution to compare, the figures say too little to settle on one arm.
-            fewest = 1 if self.memories[self.ranking[0]].record[0] == 0 else 2
-            if math.ceil(len(self.ranking) / threads) * work > _OPEN_ROUND * min(horizon, _LONGEST_RACE):
-                self._thin_out(fewest)
-            turns = math.ceil(len(self.ranking) / threads)
-            if (1 + 1.5 * _GROWTH) * turns * work > self.left:
-                del self.ranking[threads if is_first or fewest > 1 else 1 :]
-                turns, work = 1, self.left * (1 - _LATER_OBJECTIVES) if self.refiners else math.inf
-            arms = [
-                self.ranking[(turn * threads + worker.index) % len(self.ranking)] for turn in range(turns)
-            ]
-            results = self._legs(arms, work)
+            work = self._plan_round(work, horizon)
+            places = range(worker.index, self._turns * threads, threads)
+            results = self._legs([self.ranking[place % len(self.ranking)] for place in places], work)
             if worker.index == 0 and states <= min(_PATIENCE * work / _WORK_A_STATE, self._affordable()):
                 exhaustion.exhaust(worker)
                 states = math.inf
             self._meet(results)
-            for arm in self.refiners:
-                self.memories[arm] = replace(self.memories[arm], values=self.best)
-                self._meet(
-                    self._legs([arm], work * _LATER_OBJECTIVES / (1 - _LATER_OBJECTIVES) / len(self.refiners))
-                )
-            work, horizon, is_first = work * _GROWTH, max(horizon, self.left), False
+            self._refine(work * _LATER_OBJECTIVES / (1 - _LATER_OBJECTIVES))
+            work, horizon = work * _GROWTH, max(horizon, self.left)
+
+    @property
+    def _turns(self) -> int:
+        """How many legs each thread runs in a round."""
+        return math.ceil(len(self.ranking) / self.worker.run.limits.threads)
+
+    def _plan_round(self, work: float, horizon: float) -> float:
+        """Drop the arms that there is no time for. Returns a leg's work, stretched in the last round."""
+        # Without a solution to compare, the figures say too little to settle on one arm.
+        is_solved = self.memories[self.ranking[0]].record[0] == 0
+        if self._turns * work > _OPEN_ROUND * min(horizon, _LONGEST_RACE):
+            self._thin_out(1 if is_solved else 2)
+        if (1 + 1.5 * _GROWTH) * self._turns * work <= self.left:
+            return work
+        del self.ranking[1 if is_solved else self.worker.run.limits.threads :]
+        return self.left * (1 - _LATER_OBJECTIVES) if self.refiners else math.inf
+
+    def _refine(self, work: float) -> None:
+        for arm in self.refiners:
+            self.memories[arm] = replace(self.memories[arm], values=self.best)
+            self._meet(self._legs([arm], work / len(self.refiners)))
 
     def _thin_out(self, fewest: int) -> None:
         """Drop the worse half. Some methods start slowly, so first each is cut down to its best variant."""

@@ -153,11 +153,9 @@ def _flip(kit: Kit, known: Range | None, work: float) -> Range | None:
 
 def _has_bounds(problem: Problem) -> bool:
     """Whether the first objective is of only some variables, so that others can move while it is held."""
-    plans = [number for number, plan in enumerate(problem.plans) if plan.level == 1]
-    watchers = problem.space.variables.columns["watchers"][
-        np.concatenate([problem.space.free, problem.shuffled])
-    ]
-    return bool(np.mean(watchers & sum(1 << number for number in plans) != 0) < 0.6)
+    blocks = sum(1 << number for number, plan in enumerate(problem.plans) if plan.level == 1)
+    movable = np.concatenate([problem.space.free, problem.shuffled])
+    return bool(np.mean(problem.space.variables.columns["watchers"][movable] & blocks != 0) < 0.6)
 
 
 def arms_for(problem: Problem) -> list[Arm]:

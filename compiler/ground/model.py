@@ -114,7 +114,6 @@ class Assessment:
             None if values.of(objective.undefined)[0] else (values.of(objective.value) + 0)[0].item()
             for objective in model.objectives
         ]
-        self.violation_count = sum(len(rows) for _, rows, _ in self._broken)
 
     @cached_property
     def violations(self) -> list[dict[str, Any]]:

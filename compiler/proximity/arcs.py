@@ -7,13 +7,15 @@ from lsm.compiler.columns import Array, fingerprint, lengths, owners
 from lsm.compiler.columns import groups as grouped
 from lsm.compiler.native import Indices, Reals, entry, kernel
 from lsm.compiler.proximity.block import Block, Kind, Plan
-from lsm.compiler.proximity.distances import LARGEST_TABLE, Distances, can_be_computed, distance, distances
+from lsm.compiler.proximity.distances import Distances, can_be_computed, distance, distances
 from lsm.compiler.proximity.state import State
 from lsm.compiler.structure.analysis import Analysis
 from lsm.compiler.structure.groups import Groups
+from lsm.compiler.structure.support import Support
 
 _MOST_TOURS = 3  # for each level; the others are left to the pair tables
 _NEAR = 8
+_PROBES = 65536
 
 
 class Arcs(Block):
@@ -145,46 +147,42 @@ def recognise(analysis: Analysis, groups: Groups, terms: Terms, level: int) -> l
         group, node, coef = group_at[tail[taken[0]]], terms.node[atoms[taken[0]]], terms.coef[atoms[taken[0]]]
         start, stop = groups.offsets[group : group + 2]
         size = int(stop - start)
-        is_permutation = np.array_equal(
-            groups.values[start:stop], np.arange(analysis.circuit.sizes[support.first[node]])
-        )
+        members = np.arange(analysis.circuit.sizes[support.first[node]])
+        is_permutation = np.array_equal(groups.values[start:stop], members)
         if len(plans) == _MOST_TOURS or not is_permutation or not can_be_computed(support, node):
             continue
-        one, other = _probes(size)
-        forward, backward = (
-            support.tabulate(np.array([node]), *ends)[0] for ends in ((one, other), (other, one))
-        )
+        # An atom of the last position and the first closes the tour, if it is the same function.
         closing = ((tail == start) & (head == stop - 1) & (terms.coef[atoms] == coef)).nonzero()[0]
-        closing = closing[(support.tabulate(terms.node[atoms[closing]], other, one) == forward).all(axis=1)][
-            :1
-        ]
-        costs = distances(support, node)
-        square = costs.table.reshape(size, size) if size <= LARGEST_TABLE else None
-        symmetric = np.array_equal(forward, backward) if square is None else np.array_equal(square, square.T)
-        block = Arcs(
-            distances=costs,
-            coef=coef,
-            start=start,
-            size=size,
-            closed=len(closing),
-            near=0 if square is None else _nearest(square, coef),
-            member=size,
-            position=size,
-            reversal=0 if symmetric else size,
-        )
+        closing = closing[_are_reversed(support, terms.node[atoms[closing]], node, size)][:1]
+        block = _block(support, node, coef, size)
+        block.start, block.closed = start, len(closing)
         plans.append(Plan(KIND, block, atoms[np.concatenate([taken, closing])], groups.members[start:stop]))
         tail[closing] = -2
     return plans
 
 
-def _probes(size: int) -> tuple[Array, Array]:
-    """Pairs of members on which to compare two formulas: all of them, or a large sample."""
-    one, other = (
-        np.indices((size, size)).reshape(2, -1)
-        if size <= 256
-        else np.random.default_rng(0).integers(size, size=(2, 65536))
+def _block(support: Support, node: int, coef: float, size: int) -> Arcs:
+    costs, near = distances(support, node), np.empty(0, np.int32)
+    if len(costs.table):
+        square = costs.table.reshape(size, size)
+        symmetric, near = np.array_equal(square, square.T), _nearest(square, coef)
+    else:
+        (symmetric,) = _are_reversed(support, np.array([node]), node, size)
+    reversal = 0 if symmetric else size
+    return Arcs(
+        distances=costs, coef=coef, size=size, near=near, member=size, position=size, reversal=reversal
     )
-    return one[one != other], other[one != other]
+
+
+def _are_reversed(support: Support, nodes: Array, node: int, size: int) -> Array:
+    """Which of the nodes give for (b, a) what `node` gives for (a, b): on all pairs, or on a large sample."""
+    if size**2 <= _PROBES:
+        pairs = np.indices((size, size)).reshape(2, -1)
+    else:
+        pairs = np.random.default_rng(0).integers(size, size=(2, _PROBES))
+    a, b = pairs[:, pairs[0] != pairs[1]]
+    same: Array = (support.tabulate(nodes, b, a) == support.tabulate(np.array([node]), a, b)).all(axis=1)
+    return same
 
 
 def _nearest(table: Array, coef: float) -> Array:

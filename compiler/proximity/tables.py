@@ -7,7 +7,7 @@ block keeps no scores and prices a move from its variables' links.
 import numpy as np
 
 from lsm.compiler.circuit import Terms
-from lsm.compiler.columns import fingerprint, join
+from lsm.compiler.columns import Array, fingerprint, join
 from lsm.compiler.native import Indices, Reals, entry, kernel
 from lsm.compiler.proximity import matches, quadratic
 from lsm.compiler.proximity.block import Kind, Plan, weight_of
@@ -19,6 +19,7 @@ from lsm.compiler.structure.groups import Groups
 from lsm.compiler.structure.pairs import PairAtoms, pair_atoms
 
 _LONGEST_SCORED_ROW = 160
+_MOST_QUADRATIC = 2  # blocks for each level
 
 
 class Tables(Neighbours):
@@ -127,7 +128,7 @@ def recognise(analysis: Analysis, groups: Groups, terms: Terms, level: int) -> l
         if is_match.all():
             continue
         others = pairs.only(~is_match)
-        if level and (dense := quadratic.plan(analysis, others)):
+        if level and len(plans) < _MOST_QUADRATIC and (dense := quadratic.plan(analysis, others)):
             plans.append(dense)
         else:
             (short if max(pairs.tables.shape[1:]) <= _LONGEST_SCORED_ROW else long).append(others)
@@ -140,17 +141,8 @@ def recognise(analysis: Analysis, groups: Groups, terms: Terms, level: int) -> l
 def _plan(analysis: Analysis, parts: list[PairAtoms], level: int, kind: Kind) -> Plan:
     cells, edges, units, used = [], [], [], 0
     for pairs in parts:
-        # Tables that came out alike, such as a symmetric one and its transpose, are stored once.
         count, height, width = pairs.tables.shape
-        both = np.concatenate(
-            [pairs.tables.reshape(count, -1), pairs.tables.transpose(0, 2, 1).reshape(count, -1)]
-        )
-        keys = (
-            fingerprint(both.ravel(), np.tile(np.arange(height * width), 2 * count))
-            .reshape(2 * count, -1)
-            .sum(1)
-        )
-        _, stored, which = np.unique(keys, return_index=True, return_inverse=True)
+        stored, which = _distinct_orientations(pairs.tables)
         table, first, second, coef = which[pairs.table], pairs.first, pairs.second, pairs.coef
         if level:
             couple, table, coef = merge(first.astype(np.int64) * analysis.variables + second, table, coef)
@@ -159,11 +151,8 @@ def _plan(analysis: Analysis, parts: list[PairAtoms], level: int, kind: Kind) ->
         transpose[which[:count]] = which[count:]
         forward, backward = used + table * height * width, used + transpose[table] * height * width
         edges.append((first, second, coef, forward, backward))
-        positive = np.maximum(np.count_nonzero(pairs.tables, axis=(1, 2)), 1)
-        units.append(
-            pairs.coef * np.sqrt(pairs.tables.sum(axis=(1, 2)) / positive)[pairs.table] if not level else coef
-        )
-        cells.append(both[stored].ravel())
+        units.append(coef if level else coef * _typical_entries(pairs.tables)[pairs.table])
+        cells.append(stored.ravel())
         used += len(cells[-1])
     first, second, coef, forward, backward = (np.concatenate(column) for column in zip(*edges, strict=True))
     fields, order = links(analysis, first, second, coef)
@@ -178,3 +167,17 @@ def _plan(analysis: Analysis, parts: list[PairAtoms], level: int, kind: Kind) ->
     return Plan(
         kind, block, join([pairs.atoms for pairs in parts]), fields["neighbour"], join(units, np.float64)
     )
+
+
+def _distinct_orientations(tables: Array) -> tuple[Array, Array]:
+    """The different ones among the tables and then their transposes, flat, and which of them each is."""
+    both = np.concatenate([side.reshape(len(tables), -1) for side in (tables, tables.transpose(0, 2, 1))])
+    keys = fingerprint(both.ravel(), np.tile(np.arange(both.shape[1]), len(both))).reshape(both.shape)
+    _, stored, which = np.unique(keys.sum(axis=1), return_index=True, return_inverse=True)
+    return both[stored], which
+
+
+def _typical_entries(tables: Array) -> Array:
+    """For tables of h: between the least step and the mean violation, as a search mostly stays near 0."""
+    typical: Array = np.sqrt(tables.sum(axis=(1, 2)) / np.maximum(np.count_nonzero(tables, axis=(1, 2)), 1))
+    return typical

@@ -51,6 +51,7 @@ def distances(support: Support, node: int) -> Distances:
     ]
     return Distances(
         size=size,
+        table=0,
         op=circuit.op[steps],
         start=start,
         argument=register[arguments.node],

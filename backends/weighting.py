@@ -34,6 +34,8 @@ _SAMPLED_CONSTRAINTS = 12
 _CANDIDATES = 400
 _SAMPLED_COSTLY = 100
 _TENURE = 3
+_MOST_RAISED = 3  # raising many at once makes for bold moves, which break yet more
+_MEMORY = 10  # mends for each constraint, after which the weights lose most of what they gained
 _BREADTH = 64
 _RAISES_A_DECAY = 10
 _LEVEL_ODDS = 0.15
@@ -87,9 +89,10 @@ def make_chosen(weighting: Weighting, search: Search, tenure: int) -> None:
 
 
 @kernel
-def raise_weights(weighting: Weighting, search: Search) -> None:
-    for index in range(search.violated):
-        constraint = search.violation[index]
+def raise_weights(weighting: Weighting, search: Search, most: int) -> None:
+    first = below(search, search.violated)
+    for index in range(first, first + min(search.violated, most)):
+        constraint = search.violation[index if index < search.violated else index - search.violated]
         if search.weight[constraint] < 1.5 * weighting.unit[constraint]:
             weighting.raised[weighting.raises] = constraint
             weighting.raises += 1
@@ -97,13 +100,15 @@ def raise_weights(weighting: Weighting, search: Search) -> None:
 
 
 @kernel
-def lower_weights(weighting: Weighting, search: Search) -> None:
+def lower_weights(weighting: Weighting, search: Search, share: float) -> None:
+    """Take a step off each raised weight, or a share of it if that is more."""
     kept = 0
     for index in range(weighting.raises):
         constraint = weighting.raised[index]
-        reweight(search, constraint, -weighting.unit[constraint])
+        unit, weight = weighting.unit[constraint], search.weight[constraint]
+        reweight(search, constraint, -unit * max(1, int(share * weight / unit)))
         weighting.raised[kept] = constraint
-        kept += search.weight[constraint] > 1.5 * weighting.unit[constraint]
+        kept += search.weight[constraint] > 1.5 * unit
     weighting.raises = kept
 
 
@@ -118,10 +123,10 @@ def descend_or_raise(weighting: Weighting, search: Search) -> None:
     if choice.merit < -1e-9 or (choice.merit < 1e-9 and uniform(search) < _LEVEL_ODDS):
         make_chosen(weighting, search, 0)
         return
-    raise_weights(weighting, search)
+    raise_weights(weighting, search, search.violated)
     weighting.rounds += 1
     if weighting.rounds % _RAISES_A_DECAY == 0:
-        lower_weights(weighting, search)
+        lower_weights(weighting, search, 0.0)
 
 
 @kernel
@@ -137,11 +142,14 @@ def is_ahead(search: Search) -> bool:
 
 @kernel
 def mend(weighting: Weighting, search: Search) -> None:
+    weighting.rounds += 1
+    if weighting.rounds % (_MEMORY * len(search.h)) == 0:
+        lower_weights(weighting, search, 0.7)
+    raise_weights(weighting, search, _MOST_RAISED)
     forget(weighting.choice, BY_REPAIR)
     consider_candidates(weighting, search, random_violation(search), _CANDIDATES)
     if weighting.choice.variable >= 0:
         make_chosen(weighting, search, below(search, _TENURE) + 1)
-    raise_weights(weighting, search)
 
 
 @kernel

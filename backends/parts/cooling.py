@@ -35,6 +35,7 @@ class Style:
     """`span` is how much of the range of temperatures is used, from the cold end. See `Pressure` too."""
 
     span: float = 0.8
+    least_hot: float = 0.0  # where costs are of many sizes, large ones freeze while small ones pass freely
     rise: float = 0.02
     relief: float = 0.002
     tighten: float = 0.0005
@@ -131,7 +132,7 @@ def run_leg(
         pressure=pressure,
         metropolis=metropolis.load(),
         stage=max(128, int((len(worker.problem.space.free) + len(worker.problem.shuffled)) / style.pace)),
-        hot=known.cold * (known.hot / known.cold) ** span,
+        hot=max(known.cold * (known.hot / known.cold) ** span, style.least_hot),
         cold=known.cold,
         tried=_BINS,
         uphill=_BINS,

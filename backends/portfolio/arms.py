@@ -133,7 +133,7 @@ def refine(level: int, kit: Kit, known: Range | None, work: float) -> Range | No
     scales[1:] /= scales[level] * kit.changes.typical[level]
     scales[1:level] = 0
     with kit.capped(level - 1, scales):
-        return kit.cool(kit.capped_walk, Style(0.5), known, work)
+        return kit.cool(kit.capped_walk, Style(span=0.5), known, work)
 
 
 def _weigh(kit: Kit, known: Range | None, work: float) -> Range | None:
@@ -167,9 +167,12 @@ def arms_for(problem: Problem) -> list[Arm]:
             Arm("anneal, brisk weights", partial(_anneal, Style(span=0.6, rise=0.1))),
             Arm("anneal, gentle weights", partial(_anneal, Style(span=0.4, rise=0.01))),
         ]
-    anneal = Arm("anneal", partial(_anneal, Style()))
+    anneals = [
+        Arm("anneal", partial(_anneal, Style())),
+        Arm("anneal, from hot", partial(_anneal, Style(least_hot=0.6))),
+    ]
     if not any(len(plan.units) for plan in problem.plans):
-        return [anneal]
+        return anneals
     squeezes = [
         Arm(f"squeeze, {name} weights", partial(_squeeze, Style(rise=rise, pace=20)))
         for name, rise in (("gentle", 0.02), ("brisk", 0.1))
@@ -178,7 +181,7 @@ def arms_for(problem: Problem) -> list[Arm]:
     cores = [Arm(f"core, {breadth} wide", partial(_anneal_core, style, breadth)) for breadth in (10, 3, 25)]
     return [
         *(squeezes if _has_bounds(problem) else ()),
-        anneal,
+        *anneals,
         *(cores if relaxation.applies(problem) else ()),
         Arm("weighting", _weigh),
     ]

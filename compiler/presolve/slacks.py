@@ -65,6 +65,9 @@ def _limits(stage: Stage, sums: Equations, pull: Array) -> Array:
     fits = (raisers == 1) & (is_pair | ~in_equality)
     # A Boolean with a big M would hide how far off a sum is, which matters if many terms make it up.
     fits &= is_unit | (circuit.sizes[variable] > 2) | (sum_rows(sums.items.symbolic, sums.offsets)[row] == 2)
+    # Nor is a Boolean a slack among others that have a price: it is one of the options, as in a covering.
+    is_option = (variable >= 0) & raises_sum & (circuit.sizes[variable] == 2)
+    fits &= ~is_option | (sum_rows(is_option, sums.offsets)[row] == 1)
     usable[variable[limiting & ~fits]] = False
 
     # No definition may use another.

@@ -32,7 +32,7 @@ def test_an_equation_over_a_huge_range_needs_no_search():
             "var x, y: 0..10**9 constraint x + 2 * y >= 1000001 constraint x <= y minimize 3 * x + 5 * y",
             2_500_003,
         ),
-        ("var x, y: 0..10**6 constraint x * y >= 10**8 minimize x + y", 20_000),
+        ("var x, y: 0..10**6 constraint x * y > 10**8 minimize x + y", 20_001),
     ],
 )
 def test_wide_variables_reach_the_exact_optimum(source, objective):

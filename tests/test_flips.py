@@ -50,3 +50,13 @@ def test_counts_after_a_walk(monkeypatch, loop, lengths, count, probsat, seed):
     else:
         alone = [variables[0] for variables in makers if len(variables) == 1]
         assert state.breaks.tolist() == np.bincount(alone, minlength=len(state.breaks)).tolist()
+
+
+def test_both_widths_of_tally_take_the_same_walk(monkeypatch):
+    problem, ends = random_problem(0, 50, 700, [2, 3, 4, 7]), []
+    for _ in range(2):
+        (worker,) = Run(problem, Limits(steps=3000), None).workers
+        flips.run(worker, 0.5, True)
+        ends.append(worker.search.value.tolist())
+        monkeypatch.setattr(cached, "_NARROW", 0)
+    assert ends[0] == ends[1]

@@ -1,5 +1,9 @@
 """Flips that keep each variable's number of breaks. This pays where a variable is in many clauses."""
 
+from typing import Annotated
+
+import numpy as np
+
 from lsm.backends.engine.search import Search
 from lsm.backends.engine.worker import Worker
 from lsm.backends.flips.common import (
@@ -13,26 +17,43 @@ from lsm.backends.flips.common import (
     record,
     unlist,
 )
-from lsm.compiler.columns import lengths
+from lsm.compiler.columns import Array, lengths
 from lsm.compiler.native import Indices, Reals, Struct, Words, entry, kernel
 from lsm.compiler.proximity.clauses import Clauses
 from lsm.compiler.proximity.state import below, random_bits, uniform
 
+Halves = Annotated[Array, np.dtype(np.uint16)]
+_NARROW = 2**16
 
-class Cached(Struct):
+
+class Shared(Struct):
     flips: Flips
     occurrences: Indices
-    occurrence: Indices
     count_bits: int
-    tally: Words  # by clause: how many literals are true, and above `count_bits` the XOR of their variables
     breaks: Indices
     buffer: Indices
     ladder: Reals
 
 
+class Wide(Shared):
+    occurrence: Indices
+    tally: Words  # by clause: how many literals are true, and above `count_bits` the XOR of their variables
+
+
+class Narrow(Shared):
+    """Half the size, which is what keeps a dense formula in the processor's cache."""
+
+    occurrence: Halves
+    tally: Halves
+
+
+Cached = Wide | Narrow
+
+
 def run(worker: Worker, clauses: Clauses, flips: Flips) -> None:
     longest = int(lengths(clauses.start).max())
-    cached = Cached(
+    is_small = max(len(clauses.price), len(flips.value) << longest.bit_length()) <= _NARROW
+    cached = (Narrow if is_small else Wide)(
         flips=flips,
         occurrences=clauses.occurrences,
         occurrence=clauses.occurrence,
@@ -43,6 +64,13 @@ def run(worker: Worker, clauses: Clauses, flips: Flips) -> None:
         ladder=longest,
     )
     walk(cached, worker.search)
+
+
+def walk(cached: Cached, search: Search) -> None:
+    if isinstance(cached, Narrow):
+        walk_narrow(cached, search)
+    else:
+        walk_wide(cached, search)
 
 
 @kernel
@@ -89,16 +117,20 @@ def flip(cached: Cached, literal: int) -> None:
         made += tally & 1
     for at in range(made):
         unlist(flips, cached.buffer[at])
+    broken = 0
     for at in range(raised, found):
         clause = cached.buffer[at]
         tally = cached.tally[clause]
         cached.breaks[tally >> bits] += tally & 1
-        list_if_false(flips, clause, tally)
+        cached.buffer[broken] = clause
+        broken += tally == 0
+    for at in range(broken):
+        list_if_false(flips, cached.buffer[at], 0)
     cached.breaks[literal >> 2] = made
 
 
-@entry
-def walk(cached: Cached, search: Search) -> None:
+@kernel
+def flip_on(cached: Cached, search: Search) -> None:
     flips = cached.flips
     load(flips, search)
     for clause in range(len(cached.tally)):
@@ -119,3 +151,13 @@ def walk(cached: Cached, search: Search) -> None:
         literal = flips.literal[start + pick(cached, search, start, flips.start[clause + 1] - start)]
         flip(cached, literal)
         record(flips, search, literal)
+
+
+@entry
+def walk_wide(cached: Wide, search: Search) -> None:
+    flip_on(cached, search)
+
+
+@entry
+def walk_narrow(cached: Narrow, search: Search) -> None:
+    flip_on(cached, search)

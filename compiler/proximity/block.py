@@ -20,7 +20,7 @@ import numpy as np
 from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import Array, group_offsets, stable_order
 from lsm.compiler.native import Entry, Struct, kernel
-from lsm.compiler.proximity.state import State
+from lsm.compiler.proximity.state import State, set_violation
 from lsm.compiler.structure.analysis import Analysis
 from lsm.compiler.structure.groups import Groups
 
@@ -76,3 +76,12 @@ def index_by(keys: Array, count: int, *columns: Array) -> tuple[Array, ...]:
 @kernel
 def weight_of(block: Block, state: State, atom: int) -> float:
     return state.weight[block.first + atom] if block.level == 0 else 1.0
+
+
+@kernel
+def charge(block: Block, state: State, atom: int, cost: float) -> None:
+    """In a reset, count an atom's cost: as a constraint's h, or toward the block's objective."""
+    if block.level == 0:
+        set_violation(state, block.first + atom, cost)
+    else:
+        state.cost[block.level] += cost

@@ -21,7 +21,7 @@ from lsm.compiler.columns import (
     transpose,
 )
 from lsm.compiler.native import Indices, Integers, Reals, entry, kernel
-from lsm.compiler.proximity.block import OBJECTIVE, Block, Kind, Plan, weight_of
+from lsm.compiler.proximity.block import OBJECTIVE, Block, Kind, Plan, charge, weight_of
 from lsm.compiler.proximity.state import State, below, offer, set_violation
 from lsm.compiler.structure.analysis import Analysis
 from lsm.compiler.structure.groups import Groups
@@ -79,10 +79,8 @@ def reset(block: Clauses, state: State) -> None:
             tally = (tally ^ (literal << 32)) + 1 if holds != literal & 1 else tally
         block.tally[clause] = tally
         credit_clause(block, state, clause, stake(block, state, clause))
-        if tally == 0 and block.level == 0:
-            set_violation(state, block.first + clause, block.price[clause])
-        elif tally == 0:
-            state.cost[block.level] += block.price[clause]
+        if tally == 0:
+            charge(block, state, clause, block.price[clause])
 
 
 @kernel

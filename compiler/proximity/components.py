@@ -8,7 +8,7 @@ import numpy as np
 from lsm.compiler.circuit import Op, Terms
 from lsm.compiler.columns import lengths, offsets_of, owners, reduce_rows
 from lsm.compiler.native import Indices, Integers, Reals, entry, kernel
-from lsm.compiler.proximity.block import OBJECTIVE, Block, Kind, Plan, index_by, weight_of
+from lsm.compiler.proximity.block import OBJECTIVE, Block, Kind, Plan, charge, index_by, weight_of
 from lsm.compiler.proximity.state import State, below, offer, set_violation
 from lsm.compiler.proximity.subgraphs import Subgraphs, clear_edges, set_edge, subgraphs, switch_edge
 from lsm.compiler.structure.analysis import Analysis
@@ -47,10 +47,7 @@ def reset(block: Components, state: State) -> None:
             if is_chosen(block, edge, state.value):
                 block.count[graph] += switch_edge(block.graphs, state, edge, 1)
         cost = block.coef[graph] * block.count[graph] + block.const[graph]
-        if block.level == 0:
-            set_violation(state, block.first + graph, cost)
-        else:
-            state.cost[block.level] += cost
+        charge(block, state, graph, cost)
 
 
 @entry

@@ -8,7 +8,7 @@ import numpy as np
 from lsm.compiler.columns import Array, join
 from lsm.compiler.native import Reals, entry, kernel
 from lsm.compiler.proximity import unary
-from lsm.compiler.proximity.block import Kind, Plan, weight_of
+from lsm.compiler.proximity.block import Kind, Plan, charge, weight_of
 from lsm.compiler.proximity.neighbours import Neighbours, links, links_within_move, suggest
 from lsm.compiler.proximity.state import State, set_violation
 from lsm.compiler.simplify.sums import merge
@@ -30,10 +30,7 @@ def reset(block: Matches, state: State) -> None:
             coef = block.coef[at]
             state.score[base + block.slot[at] + value] += coef * weight_of(block, state, block.edge[at])
             if block.neighbour[at] > variable and state.value[block.neighbour[at]] == value:
-                if block.level == 0:
-                    set_violation(state, block.first + block.edge[at], coef)
-                else:
-                    state.cost[block.level] += coef
+                charge(block, state, block.edge[at], coef)
 
 
 @entry

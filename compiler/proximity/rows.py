@@ -5,7 +5,7 @@ import numpy as np
 from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import Array, lengths, reduce_rows, sum_rows
 from lsm.compiler.native import Indices, Reals, Records, Struct, entry, kernel
-from lsm.compiler.proximity.block import OBJECTIVE, Block, Kind, Plan, index_by, weight_of
+from lsm.compiler.proximity.block import OBJECTIVE, Block, Kind, Plan, charge, index_by, weight_of
 from lsm.compiler.proximity.state import State, below, offer, set_violation
 from lsm.compiler.structure.analysis import Analysis
 from lsm.compiler.structure.groups import Groups
@@ -60,10 +60,7 @@ def reset(block: Rows, state: State) -> None:
             total += block.coef[at] * (value if block.value[at] < 0 else int(value == block.value[at]))
         tally = block.tally[row]
         tally.total, tally.cost = total, cost_at(block.limits[row], total)
-        if block.level == 0:
-            set_violation(state, block.first + row, tally.cost)
-        else:
-            state.cost[block.level] += tally.cost
+        charge(block, state, row, tally.cost)
 
 
 @kernel

@@ -10,7 +10,7 @@ from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import Array, fingerprint, join
 from lsm.compiler.native import Indices, Reals, entry, kernel
 from lsm.compiler.proximity import matches, quadratic
-from lsm.compiler.proximity.block import Kind, Plan, weight_of
+from lsm.compiler.proximity.block import Kind, Plan, charge, weight_of
 from lsm.compiler.proximity.neighbours import Neighbours, links, links_within_move, suggest
 from lsm.compiler.proximity.state import State, set_violation
 from lsm.compiler.simplify.sums import merge
@@ -56,10 +56,7 @@ def reset(block: Tables, state: State) -> None:
                 cost = block.coef[at] * cell(
                     block, at, state.value[variable], state.value[block.neighbour[at]]
                 )
-                if block.level == 0:
-                    set_violation(state, block.first + block.edge[at], cost)
-                else:
-                    state.cost[block.level] += cost
+                charge(block, state, block.edge[at], cost)
 
 
 @entry

@@ -1,12 +1,13 @@
 """From a grounded model to the problem that backends search: the compiler's passes, in order."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from lsm.compiler import recurrences, routes, schedules, tours, trees
 from lsm.compiler.circuit import Circuit, Terms
 from lsm.compiler.columns import CHUNK, Array, is_uniform, join, lengths, owners, release_memory, stretches
 from lsm.compiler.ground.model import Grounded
@@ -18,7 +19,11 @@ from lsm.compiler.proximity.state import DERIVED, FREE, Group, Space, Variable
 from lsm.compiler.structure.analysis import Analysis
 from lsm.compiler.structure.atoms import EXACT, Atoms
 from lsm.compiler.structure.groups import Groups, find_groups
+from lsm.compiler.structure.outline import Finder, Outline, Structure
 
+Found = TypeVar("Found", bound=Structure)
+
+FINDERS: tuple[Finder, ...] = (routes.find, schedules.find, recurrences.find, tours.find, trees.find)
 # Each is offered what those before it left. The general block takes the rest.
 RECOGNISERS: tuple[Recogniser, ...] = (
     unary.recognise,
@@ -57,6 +62,11 @@ class Problem:
     size: int  # a measure of how much there is to search
     translation: Translation
     shares: list[Share]
+    # Each with the problem of the atoms that it does not cover.
+    structures: dict[Structure, "Problem"] = field(default_factory=dict)
+
+    def found(self, kind: type[Found]) -> Found | None:
+        return next((structure for structure in self.structures if isinstance(structure, kind)), None)
 
     @property
     def levels(self) -> int:
@@ -115,14 +125,24 @@ def tidy(grounded: Grounded) -> None:
 
 
 def _problem(grounded: Grounded, stage: Stage, derive: bool) -> Problem:
-    levels, circuit = list(stage.levels), stage.circuit
+    levels = list(stage.levels)
     groups = find_groups(stage.analysis, stage.hard.terms, derive)
     if len(groups.kept):
         levels[0] = stage.hard[np.delete(np.arange(len(stage.hard)), groups.kept)]
     analysis = Analysis(stage.rules.algebra, levels) if groups.spares else stage.analysis
+    outline = Outline(analysis, groups, levels, stage.low, stage.high)
+    problem = _with_blocks(grounded, stage, outline, levels)
+    for structure in filter(None, (find(outline) for find in FINDERS if derive)):
+        rest = [atoms[~covered] for atoms, covered in zip(levels, structure.covered, strict=True)]
+        problem.structures[structure] = _with_blocks(grounded, stage, outline, rest)
+    return problem
+
+
+def _with_blocks(grounded: Grounded, stage: Stage, outline: Outline, levels: list[Atoms]) -> Problem:
+    circuit, analysis, groups = stage.circuit, outline.analysis, outline.groups
     exact = _is_exact(circuit, levels)
     tidy(grounded)
-    plans, constants, shares = _plan_blocks(analysis, groups, levels)
+    plans, constants, shares = _plan_blocks(analysis, groups, list(levels))
     tidy(grounded)
     return Problem(
         grounded,

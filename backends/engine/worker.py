@@ -9,6 +9,7 @@ import numpy as np
 
 from lsm.backends.engine.search import TRACE_WIDTH, Operations, Search, commit, reset
 from lsm.compiler.columns import Array, filled, lengths, owners, runs, spans, stable_order
+from lsm.compiler.lower import Problem
 from lsm.compiler.native import Records
 from lsm.compiler.proximity.state import Move
 
@@ -22,8 +23,8 @@ _OPERATIONS = ("reset", "price", "commit", "suggest", "reweight")
 
 
 class Worker:
-    def __init__(self, run: Run, index: int) -> None:
-        self.run, self.index, self.problem = run, index, run.problem
+    def __init__(self, run: Run, index: int, problem: Problem | None = None) -> None:
+        self.run, self.index, self.problem = run, index, problem or run.problem
         self.rng = np.random.default_rng([run.limits.seed % 2**64, index])
         self.blocks = [plan.block.fresh() for plan in self.problem.plans if plan.block is not None]
         self.exhausted = False  # whether it has been through the whole space

@@ -14,7 +14,7 @@ from lsm.backends.engine import legs
 from lsm.backends.engine.worker import Worker
 from lsm.backends.parts import cooling
 from lsm.backends.portfolio import exhaustion
-from lsm.backends.portfolio.arms import Arm, Kit, Memory, arms_for, refine
+from lsm.backends.portfolio.arms import SPECIALISTS, Arm, Kit, Memory, arms_for, refine
 from lsm.compiler.columns import Array
 
 _GROWTH = 2.5
@@ -23,6 +23,7 @@ _LONGEST_RACE = 30e9  # a longer run drops its arms as one of this much work wou
 _LATER_OBJECTIVES = 0.25  # their share of each round
 # A space is gone through once that takes no more than a few legs.
 _WORK_A_STATE, _PATIENCE = 200, 8
+_MOST_EXHAUSTED = 1e7  # states
 
 
 def run(worker: Worker) -> None:
@@ -30,7 +31,11 @@ def run(worker: Worker) -> None:
         flips.run(worker, 0, probsat=True)
         return
     worker.begin()
-    if worker.running:
+    problem = worker.problem
+    alone = [s for s in SPECIALISTS if s.applies(problem) and s.is_best_alone(problem)]
+    if worker.running and alone and exhaustion.states(problem) > _MOST_EXHAUSTED:
+        alone[0].start(worker)(math.inf)
+    elif worker.running:
         kit = Kit(worker)
         cooling.descend(worker, kit.walk)
         if worker.running:

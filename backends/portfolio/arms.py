@@ -8,8 +8,9 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from lsm.backends import flips
+from lsm.backends import flips, recurrences, routes, schedules, tours, trees
 from lsm.backends.engine.legs import new_leg
+from lsm.backends.engine.specialist import Specialist
 from lsm.backends.engine.worker import Worker
 from lsm.backends.moves import core
 from lsm.backends.parts import cooling, penalty, relaxation
@@ -20,6 +21,14 @@ from lsm.backends.portfolio import conflicts
 from lsm.backends.weighting import Weighting, new_weighting, search_by_weights
 from lsm.compiler.columns import Array, offsets_of, reduce_rows, spans
 from lsm.compiler.lower import Problem
+
+SPECIALISTS = (
+    routes.SPECIALIST,
+    schedules.SPECIALIST,
+    recurrences.SPECIALIST,
+    tours.SPECIALIST,
+    trees.SPECIALIST,
+)
 
 
 @dataclass(frozen=True)
@@ -41,6 +50,7 @@ class Kit:
         self.unit = search.weight.copy()
         self.changes = penalty.calibrate(worker)
         self._cores: dict[float, Walk] = {}
+        self._specialists: dict[Specialist, Callable[[float], None]] = {}
 
     @cached_property
     def walk(self) -> Walk:
@@ -70,6 +80,11 @@ class Kit:
     @cached_property
     def reduced_costs(self) -> Array:
         return self.worker.run.shared("reduced costs", partial(relaxation.reduced_costs, self.worker.problem))
+
+    def consult(self, specialist: Specialist, work: float) -> None:
+        if specialist not in self._specialists:
+            self._specialists[specialist] = specialist.start(self.worker)
+        self._specialists[specialist](work)
 
     def core(self, breadth: float) -> Walk:
         """A walk among each variable's cheapest value and `breadth` others for each row."""
@@ -151,6 +166,10 @@ def _flip(kit: Kit, known: Range | None, work: float) -> Range | None:
     return known
 
 
+def _consult(specialist: Specialist, kit: Kit, known: Range | None, work: float) -> None:
+    kit.consult(specialist, work)
+
+
 def _has_bounds(problem: Problem) -> bool:
     """Whether the first objective is of only some variables, so that others can move while it is held."""
     blocks = sum(1 << number for number, plan in enumerate(problem.plans) if plan.level == 1)
@@ -160,6 +179,11 @@ def _has_bounds(problem: Problem) -> bool:
 
 def arms_for(problem: Problem) -> list[Arm]:
     """The likeliest first."""
+    specialists = [Arm(s.name, partial(_consult, s)) for s in SPECIALISTS if s.applies(problem)]
+    return specialists + _general_arms(problem)
+
+
+def _general_arms(problem: Problem) -> list[Arm]:
     if problem.levels == 1:
         return [
             *([Arm("flips", _flip)] if flips.applies(problem) else []),

@@ -1,0 +1,36 @@
+"""A specialist is a search loop of its own for one structure, such as a tour or a schedule.
+
+It prices the atoms that its structure covers by itself, and shows what survives to a *side* search, whose
+blocks hold the rest of the model. So one more constraint does not cost a model its fast moves. It reports a
+state by `Worker.load`, which judges it by the whole model.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from lsm.backends.engine.worker import Worker
+from lsm.compiler.lower import Problem
+
+
+@dataclass(frozen=True)
+class Specialist:
+    """`start` sets one thread up, and returns a function that searches for a leg of so much work.
+
+    A leg goes on from the worker's values, and ends with a state loaded. Infinite work is the rest of the run.
+    """
+
+    name: str
+    applies: Callable[[Problem], bool]
+    is_best_alone: Callable[[Problem], bool]
+    start: Callable[[Worker], Callable[[float], None]]
+
+
+def side_worker(worker: Worker, rest: Problem) -> Worker:
+    """A search of the uncovered atoms. Only the variables that they watch need to be kept up to date."""
+    side = Worker(worker.run, worker.index, rest)
+    side.search.value[:] = worker.search.value
+    side.search.leg_cost[:] = -math.inf  # it keeps no best state
+    side.begin()
+    worker.retained.append(side)
+    return side

@@ -17,7 +17,7 @@ from lsm.compiler.lower import Problem
 class Specialist:
     """`start` sets one thread up, and returns a function that searches for a leg of so much work.
 
-    A leg goes on from the worker's values, and ends with a state loaded. Infinite work is the rest of the run.
+    A leg goes on from the worker's values and ends with a state loaded. Infinite work is all that is left.
     """
 
     name: str

@@ -17,7 +17,7 @@ from naive_data import bind, by_key, member_named
 from naive_expressions import evaluate, index_keys, turns
 from naive_functions import BUILT_INS, condition, number
 from naive_parser import parse
-from naive_values import Array, Lazy, Undefined, keyed, nest, parts, plain, to_json
+from naive_values import Array, Lazy, Listed, Undefined, keyed, nest, parts, plain, to_json
 
 
 class Choice:
@@ -39,40 +39,42 @@ class Choice:
         return member_named(given, self.members)
 
 
-class Permutation:
-    """The domain of a variable that lists all the members of a set."""
+class Lists:
+    """The domain of a variable that lists distinct members of a set: all of them, or any number."""
 
-    def __init__(self, members):
+    def __init__(self, members, whole):
         self.members = list(keyed(members))
+        self.lengths = range(len(self.members) if whole else 0, len(self.members) + 1)
 
     def size(self):
-        return math.factorial(len(self.members))
+        return sum(math.perm(len(self.members), length) for length in self.lengths)
 
     def options(self):
-        return map(to_json, itertools.permutations(self.members))
+        return (to_json(items) for n in self.lengths for items in itertools.permutations(self.members, n))
 
     def draw(self, rng):
-        return to_json(rng.sample(self.members, len(self.members)))
+        return to_json(rng.sample(self.members, rng.choice(self.lengths)))
 
     def read(self, given):
-        if len(given) != len(self.members) or set(plain(given)) != set(plain(self.members)):
-            raise ValueError(f"{given} is not a permutation of {self.members}")
-        return [member_named(item, self.members) for item in given]
+        distinct = set(plain(given)) & set(plain(self.members))
+        if len(given) not in self.lengths or len(distinct) != len(given):
+            raise ValueError(f"{given} is not such a list of {self.members}")
+        return Listed([member_named(item, self.members) for item in given], self.members)
 
 
 def domain(declared, scope):
     match declared:
         case ("name", "bool"):
             return Choice([False, True])
-        case ("call", ("name", "permutation"), [members]):
-            return Permutation(evaluate(members, scope))
+        case ("call", ("name", "permutation" | "list" as kind), [members]):
+            return Lists(evaluate(members, scope), whole=kind == "permutation")
     return Choice(evaluate(declared, scope))
 
 
 class Variable(NamedTuple):
     name: str
     key: tuple
-    domain: Choice | Permutation
+    domain: Choice | Lists
 
     def read(self, values):
         given = values[self.name]

@@ -204,6 +204,39 @@ def table(items, rows):
     return min((sum(not equal(a, b) for a, b in zip(items, row, strict=True)) for row in rows), default=1)
 
 
+def times_used(lists, member):
+    return sum(plain(item) == plain(member) for items in lists for item in items)
+
+
+@global_constraint
+def partition(lists):
+    lists = list(lists)
+    common = Set(member for items in lists for member in items.members)
+    return sum(abs(times_used(lists, member) - 1) for member in common)
+
+
+@global_constraint
+def disjoint(lists):
+    lists = [list(items) for items in lists]
+    return sum(times_used(lists, member) - 1 for member in Set(itertools.chain(*lists)))
+
+
+@global_constraint
+def no_overlap(tasks):
+    spans = [(number(start), number(start) + number(length)) for start, length in tasks]
+    return sum(at_most(min(b, d), max(a, c)).h for (a, b), (c, d) in itertools.combinations(spans, 2))
+
+
+@global_constraint
+def cumulative(tasks, capacity):
+    spans = [(number(start), number(start) + number(length), number(use)) for start, length, use in tasks]
+    moments = sorted({moment for start, end, _ in spans if start < end for moment in (start, end)})
+    return sum(
+        at_most(later, now).h * at_most(sum(use for a, b, use in spans if a <= now < b), number(capacity)).h
+        for now, later in itertools.pairwise(moments)
+    )
+
+
 BUILT_INS = {
     "sum": lambda items: sum(map(number, items)),
     "min": extreme(min),
@@ -229,4 +262,8 @@ BUILT_INS = {
     "Tree": tree,
     "Connected": connected,
     "Table": table,
+    "Partition": partition,
+    "Disjoint": disjoint,
+    "NoOverlap": no_overlap,
+    "Cumulative": cumulative,
 }

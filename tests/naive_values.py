@@ -95,6 +95,14 @@ class Set:
         return len(self.members)
 
 
+class Listed(list):
+    """The value of a list variable, which remembers its declared set."""
+
+    def __init__(self, items, members):
+        super().__init__(items)
+        self.members = members
+
+
 class Array:
     """Entries by key, in index order. A key is a tuple with one member of each index set."""
 

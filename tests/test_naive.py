@@ -46,6 +46,25 @@ def test_undefined(expression):
     assert verdict.objective == [None]
 
 
+@pytest.mark.parametrize(
+    ("condition", "h"),
+    [
+        ("Partition([a, b])", 1 + 2),  # 2 is used twice, 3 and 4 never
+        ("Partition([a])", 1),
+        ("Disjoint([a, b, [1, 2, 9]])", 1 + 2),
+        ("not Disjoint([a, [3]])", 1),
+        ("NoOverlap([(0, 4), (2, 5), (3, 1), (7, 2)])", 2 + 1 + 1),
+        ("NoOverlap([(0, 4), (2, 0), (3, -2)])", 0),
+        ("NoOverlap([(0.1, 0.2), (0.3, 1), (1, 1)])", 0.3),
+        ("Cumulative([(0, 4, 2), (2, 5, 3), (3, 1, 4), (1, 0, 9)], 2)", 3 + 7 + 3 * 1),
+        ("Cumulative([(0, 10**12, 2), (10**12, 1, 1)], 1)", 10**12),
+    ],
+)
+def test_proximity_of_lists_and_tasks(condition, h):
+    model = naive.Model(f"var a: list(1..3) var b: list(2..4) constraint {condition}")
+    assert model.judge({"a": [2, 1], "b": [2]}).proximity == pytest.approx(h, rel=1e-15)
+
+
 def test_petersen_has_proximity_22_plus_1():
     model = naive.Model(PETERSEN)
     chosen = [{1, 6}, {6, 8}, {6, 9}, {1, 2}, {2, 3}, {3, 4}, {4, 5}]
@@ -68,6 +87,12 @@ def test_petersen_has_proximity_22_plus_1():
         ("var s[j in 1..2, k in 1..j]: k..2", 4, 4),
         ("var x, y: 0..2 constraint x // y >= 0", 9, 6),
         ("var x: 1..0", 0, 0),
+        # Three items in a row, cut in two at one of four places.
+        ("var r[1..2]: list(1..3) constraint Partition(r)", 16 * 16, 6 * 4),
+        ("var r[1..2]: list(1..2) constraint Disjoint(r)", 5 * 5, 1 + 4 + 6),
+        ("var r: list(1..3) constraint position(r, 2) == 1", 16, 4),
+        ("var r: list(1..0)", 1, 1),
+        ("var a, b: 0..3 constraint NoOverlap([(a, 2), (b, 3)])", 16, 3 + 1),
     ],
 )  # fmt: skip
 def test_counts_solutions(source, assignments, solutions):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from lsm import DataError
-from lsm.readers import find_format, json_data, numbers, tsplib
+from lsm.readers import find_format, json_data, numbers, places
 from lsm.readers.source import Source
 
 
@@ -185,7 +185,7 @@ def test_a_tour_file_gives_a_complete_graph_if_it_is_symmetric():
 
 
 def test_only_the_matrix_is_limited(monkeypatch):
-    monkeypatch.setattr(tsplib, "MAX_MATRIX_CITIES", 2)
+    monkeypatch.setattr(places, "MAX_MATRIX_CITIES", 2)
     instance = read("a.tsp", TRIANGLE)
     assert instance.data["y"]().values.tolist() == [0, 4, 0]
     with pytest.raises(DataError, match="limited to 2 cities"):

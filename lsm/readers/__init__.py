@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from lsm.readers import cnf, dimacs_graph, gset, tsplib, wcnf
+from lsm.readers import cnf, dimacs_graph, gset, jobshop, psplib, solomon, tsplib, vrplib, wcnf
 from lsm.readers.instance import Instance
 from lsm.readers.source import Source
 
@@ -23,8 +23,12 @@ FORMATS = (
     Format("DIMACS CNF", (".cnf",), _COMMENTS + r"p\s+cnf\s", cnf.read),
     Format("WCNF", (".wcnf",), _COMMENTS + r"(?:p\s+wcnf|h)\s", wcnf.read),
     Format("DIMACS graph", (".col", ".edge", ".clq"), _COMMENTS + r"p\s+(?:edge|col)", dimacs_graph.read),
+    Format("job shop", (".jss", ".jsp"), jobshop.OPENING, jobshop.read),
     Format("Gset", (".gset",), r"\s*\d+[ \t]+\d+[ \t]*(?:\n|$)", gset.read),
+    Format("VRPLIB", (".vrp",), r"(?:\s*\w+[ \t]*:.*\n)*?\s*TYPE\s*:\s*\w*VRP", vrplib.read),
     Format("TSPLIB", (".tsp", ".atsp", ".hcp"), r"\s*(?:NAME|TYPE|COMMENT|DIMENSION)\s*:", tsplib.read),
+    Format("Solomon", (), solomon.OPENING, solomon.read),
+    Format("PSPLIB", (".sm", ".mm"), r"\s*\*+\s*file with basedata", psplib.read),
 )
 
 

@@ -36,6 +36,10 @@ def _euclidean(point: Floats, points: Floats) -> Floats:
     return _nearest(np.sqrt(_squared(point, points)))
 
 
+def _tenths(point: Floats, points: Floats) -> Floats:
+    return np.floor(np.sqrt(100 * _squared(point, points)))
+
+
 def _ceiling(point: Floats, points: Floats) -> Floats:
     return np.ceil(np.sqrt(_squared(point, points)))
 
@@ -79,3 +83,6 @@ METRICS = {
     "MAX_3D": Metric(3, _maximum),
     "GEO": Metric(2, _geographical),
 }
+
+# The published records for routes with time windows count tenths, and cut off what is below.
+TENTHS = Metric(2, _tenths)

@@ -1,13 +1,15 @@
 """What a reader makes of a standard instance file."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm.compiler.ground.inputs import EdgeList
+from lsm.compiler.ground.inputs import EdgeList, Labelled
+
+Builders = dict[str, Callable[[], object]]
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class Instance:
     """
 
     model: str | None
-    data: Mapping[str, Callable[[], object]]
+    data: Builders
 
 
 def graph_instance(
@@ -29,3 +31,8 @@ def graph_instance(
 
 def numbered_graph(nodes: int, ends: NDArray[Any], weights: NDArray[Any] | None) -> EdgeList:
     return EdgeList(np.arange(1, nodes + 1), ends.astype(np.int64), weights)
+
+
+def numbered(values: NDArray[Any], first: int = 1) -> Labelled:
+    """An array whose keys count from `first` along each axis."""
+    return Labelled(values, [np.arange(first, first + size) for size in values.shape])

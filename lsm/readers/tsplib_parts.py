@@ -41,6 +41,9 @@ class Parts:
                 raise source.error(keyword.start(1), f"{name} is given twice")
             self._parts[name] = _Part(keyword.start(1), keyword.end(), end)
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._parts
+
     def word(self, name: str) -> str:
         """The first word of a value; published files put remarks after it."""
         part = self._take(name)
@@ -67,9 +70,12 @@ class Parts:
     def error(self, name: str, message: str) -> DataError:
         return self.source.error(self._parts[name].keyword_start, message)
 
-    def refuse_unread(self, harmless: Collection[str] = ()) -> None:
+    def skip(self, name: str) -> None:
+        self._read.add(name)
+
+    def refuse_unread(self) -> None:
         for name in self._parts:
-            if name not in self._read and name not in harmless:
+            if name not in self._read:
                 message = f"{quote(name)} is not supported here, and skipping it could change the problem"
                 raise self.error(name, message)
 

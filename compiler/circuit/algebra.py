@@ -3,7 +3,8 @@
 import numpy as np
 
 from lsm.compiler.circuit.evaluation import compute
-from lsm.compiler.circuit.operations import LARGEST, TOLERANCE, Op, Overflow, checked, scalar
+from lsm.compiler.circuit.intervals import aggregate_bounds
+from lsm.compiler.circuit.operations import LARGEST, TOLERANCE, Op, Overflow, checked, scalar, task_places
 from lsm.compiler.circuit.store import Circuit
 from lsm.compiler.circuit.terms import Terms
 from lsm.compiler.columns import (
@@ -188,6 +189,18 @@ class Algebra:
             int(wider[-1]), [(wider[:-1], spare), (spans(wider[:-1] + 1, counts), masked)]
         )
         return self.affine(self.circuit.make(Op.DISTINCT, padded, wider), shift=-1)
+
+    def resource(
+        self, op: Op, capacity: Terms, start: Terms, length: Terms, use: Terms, offsets: Array
+    ) -> Terms:
+        """OVERLAP or OVERLOAD of each row of tasks."""
+        counts = (self.circuit.bounds(length)[1] > 0) & (use.symbolic | (use.const != 0))
+        wider = offsets_of(3 * sum_rows(counts, offsets) + 1)
+        places = task_places(wider)[0]
+        parts = [(places + k, column[counts]) for k, column in enumerate((start, length, use))]
+        arguments = Terms.assemble(int(wider[-1]), [(wider[:-1], capacity), *parts])
+        aggregate_bounds(op, *self.circuit.bounds(arguments), wider)  # refuses data that overflows, too
+        return self.circuit.make(op, arguments, wider)
 
     def aggregate(self, op: Op, items: Terms, offsets: Array) -> Terms:
         if items.is_data:

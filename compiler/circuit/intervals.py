@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from lsm.compiler.circuit.operations import Op, checked, finite, scalar
+from lsm.compiler.circuit.operations import RESOURCES, Op, Overflow, checked, finite, scalar, task_places
 from lsm.compiler.columns import Array, lengths, reduce_rows, sum_rows
 
 Interval = tuple[Array, Array]
@@ -52,5 +52,21 @@ def aggregate_bounds(op: Op, low: Array, high: Array, offsets: Array) -> Interva
         return least, most
     if op is Op.DISTINCT:
         return np.minimum(lengths(offsets), 1), lengths(offsets)
+    if op in RESOURCES:
+        most = _largest_area(op, low, high, offsets)
+        return np.zeros_like(most), most
     lower = np.minimum if op is Op.VECTOR else np.maximum
     return reduce_rows(lower, low, offsets), reduce_rows(np.maximum, high, offsets)
+
+
+def _largest_area(op: Op, low: Array, high: Array, offsets: Array) -> Array:
+    places, tasks = task_places(offsets)
+    length, use = np.maximum(high[places + 1], 0), np.maximum(high[places + 2], 0)
+    checked(np.add, high[places], length)
+    sizes = np.maximum(use.astype(np.float64), -low[places + 2].astype(np.float64))
+    if high.dtype.kind == "i" and (sum_rows(sizes, tasks) >= 2**53).any():  # kernels keep loads as doubles
+        raise Overflow
+    work = checked(lambda a, b: sum_rows(a * b, tasks), length, use)
+    if op is Op.OVERLAP:
+        work = checked(np.multiply, work, lengths(tasks) // 2)
+    return np.where(sum_rows(use, tasks) > low[offsets[:-1]], finite(work), 0)

@@ -2,10 +2,21 @@
 
 from collections.abc import Callable
 from enum import IntEnum, auto
+from functools import partial
 
 import numpy as np
 
-from lsm.compiler.columns import Array, group_offsets, lengths, magnitude, owners, reduce_rows, runs, sum_rows
+from lsm.compiler.columns import (
+    Array,
+    group_offsets,
+    lengths,
+    magnitude,
+    offsets_of,
+    owners,
+    reduce_rows,
+    runs,
+    sum_rows,
+)
 
 TOLERANCE = 1e-9
 LARGEST = float(np.finfo(np.float64).max)
@@ -48,6 +59,10 @@ class Op(IntEnum):
     ELEMENT = auto()  # (index, VECTOR node)
     COMPONENTS = auto()  # (number of a graph, then 0 or 1 for each edge)
 
+    # Both take (capacity, then the start, length and use of each task). See `excess_area`.
+    OVERLAP = auto()
+    OVERLOAD = auto()
+
 
 def _dividing(operation: np.ufunc) -> Callable[[Array, Array], Array]:
     return lambda a, b: np.where(b == 0, 0, operation(a, np.where(b == 0, 1, b)))
@@ -86,6 +101,7 @@ SCALAR: dict[Op, Callable[..., Array]] = {
 
 # Their result is an integer whatever their arguments are.
 INTEGER_VALUED = frozenset({Op.STEP, Op.ZERO, Op.FLOOR, Op.EXCEEDS, Op.ANY, Op.DISTINCT, Op.COMPONENTS})
+RESOURCES = (Op.OVERLAP, Op.OVERLOAD)
 _GROWING = frozenset({Op.ABS, Op.MULTIPLY, Op.FLOOR_DIVIDE, Op.POWER})
 
 
@@ -150,9 +166,39 @@ def count_components(size: int, ends: Array) -> int:
     return int(np.count_nonzero(root == np.arange(size)))
 
 
+def task_places(offsets: Array) -> tuple[Array, Array]:
+    """Where each task starts among the arguments of some resources, and the offsets of the tasks."""
+    tasks = offsets_of(lengths(offsets) // 3)
+    return 3 * np.arange(tasks[-1]) + owners(tasks) + 1, tasks
+
+
+def excess_area(counts_pairs: bool, items: Array, offsets: Array) -> Array:
+    """The integral over time of the load above the capacity, or of the number of pairs that make up the load.
+
+    With floats, a load or a time span within the tolerance does not count.
+    """
+    places, tasks = task_places(offsets)
+    start, length = items[places], np.maximum(items[places + 1], 0)
+    use = np.where(length > 0, items[places + 2], 0)
+    row, time = np.tile(owners(tasks), 2), finite(np.concatenate([start, start + length]))
+    order = np.lexsort((time, row))
+    row, time, rise = row[order], time[order], np.concatenate([use, -use])[order]
+    load = rise.cumsum()
+    load -= (load - rise)[2 * tasks[row]]  # what rounding has left of earlier rows
+    capacity, width = np.maximum(items[offsets[row]], 0), np.diff(time, append=time[-1:])
+    counted = (load > capacity) & (np.diff(row, append=-1) == 0)
+    if items.dtype.kind == "f":
+        counted &= load - capacity > TOLERANCE * np.maximum(1, capacity)
+        counted &= width > TOLERANCE * np.maximum(1, np.abs(time + width))
+    height = load * (load - 1) // 2 if counts_pairs else load - capacity
+    return sum_rows(np.where(counted, width * height, 0), 2 * tasks)
+
+
 AGGREGATE: dict[Op, Callable[[Array, Array], Array]] = {
     Op.SUM: sum_rows,
     Op.MAX: lambda items, offsets: reduce_rows(np.maximum, items, offsets),
     Op.ANY: lambda items, offsets: reduce_rows(np.maximum, items, offsets),
     Op.DISTINCT: count_distinct,
+    Op.OVERLAP: partial(excess_area, True),
+    Op.OVERLOAD: partial(excess_area, False),
 }

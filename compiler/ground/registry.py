@@ -9,7 +9,7 @@ from lsm.dsl import hints, syntax
 from lsm.dsl.errors import ModelError
 
 _Function = TypeVar("_Function", bound=Callable[..., Value])
-_NOT_YET = ("list", "Partition", "Disjoint", "NoOverlap", "Cumulative")
+_NOT_YET = ("list", "Partition", "Disjoint")
 
 
 @dataclass(frozen=True)

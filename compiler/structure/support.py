@@ -8,13 +8,13 @@ import numpy as np
 
 from lsm.compiler.circuit import DEEP, Circuit, Op
 from lsm.compiler.circuit.evaluation import compute
-from lsm.compiler.circuit.operations import finite
+from lsm.compiler.circuit.operations import RESOURCES, finite
 from lsm.compiler.circuit.store import Batch
 from lsm.compiler.columns import CHUNK, Array, fingerprint, groups, lengths, offsets_of, reduce_rows
 from lsm.compiler.simplify.sharing import signatures
 
 _MOST_NODES = 2000  # in the tree below a node that is tabulated
-_UNTABULATED = (Op.VECTOR, Op.ELEMENT, Op.COMPONENTS)
+_UNTABULATED = (Op.VECTOR, Op.ELEMENT, Op.COMPONENTS, *RESOURCES)
 _NONE = np.iinfo(np.int32).max
 
 

@@ -25,6 +25,11 @@ def held(value: float) -> float:
 
 
 @kernel
+def exceeds(word: int, other: int, floats: int) -> bool:
+    return as_float(word) > as_float(other) if floats else word > other
+
+
+@kernel
 def on_integers(op: int, a: int, b: int) -> int:
     if op == Op.HINGE:
         return max(a, 0)

@@ -10,14 +10,23 @@ Pricing writes in place and keeps a log. The next price undoes it, unless a comm
 from lsm.compiler.circuit import Op
 from lsm.compiler.native import Bytes, Indices, Integers, Records, Struct, entry, kernel
 from lsm.compiler.proximity.block import OBJECTIVE, Block, Kind
-from lsm.compiler.proximity.general.arithmetic import as_float, as_word, held, on_floats, on_integers
+from lsm.compiler.proximity.general.arithmetic import (
+    as_float,
+    as_word,
+    exceeds,
+    held,
+    on_floats,
+    on_integers,
+)
 from lsm.compiler.proximity.general.multisets import Multisets, recount
+from lsm.compiler.proximity.general.timelines import Timelines, culprit, move_task, rebuild
 from lsm.compiler.proximity.state import State, below, offer, set_violation
 from lsm.compiler.proximity.subgraphs import Subgraphs, clear_edges, switch_edge
 
 # How a wire updates a port. A float port with one wire is worked out afresh, so that it cannot drift.
 INTEGER, RUNNING, AFRESH = range(3)
 TAKES_FLOATS, GIVES_FLOAT = 1, 2
+_MOST_TASK_MOVES = 24  # more take longer than sorting a timeline afresh
 
 
 class Cell(Struct):
@@ -27,6 +36,7 @@ class Cell(Struct):
     ports: int
     depth: int
     # LOOKUP: a table. ELEMENT: the ports of a vector. DISTINCT: a multiset. COMPONENTS: edges and node count.
+    # OVERLAP and OVERLOAD: a timeline.
     origin: int
     extent: int
 
@@ -47,6 +57,7 @@ class Network(Block):
     tables: Integers
     multisets: Multisets
     graphs: Subgraphs
+    timelines: Timelines
 
     word: Integers  # the ports, then the cells' results
     settled: Integers
@@ -62,6 +73,11 @@ class Network(Block):
     touched: Indices
     next_port: Indices
     deepest: int
+    # By word, rings of a vector's port and the ELEMENT cells whose settled index points at it.
+    next_reader: Indices
+    previous_reader: Indices
+    repointing: Indices  # the ELEMENT cells in the log whose index has changed
+    repointed: int
     resetting: int
 
 
@@ -122,8 +138,59 @@ def recount_ports(net: Network, state: State, number: int, before: Integers, aft
 
 
 @kernel
-def exceeds(word: int, other: int, floats: int) -> bool:
-    return as_float(word) > as_float(other) if floats else word > other
+def retime(net: Network, state: State, number: int, words: Integers) -> None:
+    """Bring a resource's timeline up to its touched ports, one task at a time if they are few."""
+    cell, link, touched = net.cells[number], net.touched[number], 0
+    while link:
+        touched += _MOST_TASK_MOVES if link - 1 == cell.first else 1
+        link = net.next_port[link - 1]
+    if net.resetting or touched >= _MOST_TASK_MOVES:
+        rebuild(net.timelines, state, cell.origin, words, cell.first)
+        return
+    link = net.touched[number]
+    while link:
+        task = (link - 2 - cell.first) // 3
+        move_task(net.timelines, state, cell.origin, task, words, cell.first + 1 + 3 * task)
+        link = net.next_port[link - 1]
+
+
+@kernel
+def follow(net: Network, state: State, number: int, before: Integers, after: Integers) -> None:
+    """Take what a cell keeps besides its result from one set of words to another."""
+    if net.cells[number].op >= Op.OVERLAP:
+        retime(net, state, number, after)
+    else:
+        recount_ports(net, state, number, before, after)
+
+
+@kernel
+def place_read(cell: Cell, index: int) -> int:
+    return cell.origin + min(max(index, 0), cell.extent - 1)
+
+
+@kernel
+def wake_readers(net: Network, vector: int) -> None:
+    """Those whose index is changing too are awake already."""
+    link = net.touched[vector]
+    while link:
+        reader = net.next_reader[link - 1]
+        while reader != link - 1:
+            if not net.marked[reader]:
+                wake(net, reader - len(net.owner))
+            reader = net.next_reader[reader]
+        link = net.next_port[link - 1]
+
+
+@kernel
+def repoint(net: Network, number: int) -> None:
+    """Move an ELEMENT cell to the ring of the port that it reads now."""
+    cell, reader = net.cells[number], len(net.owner) + number
+    before, after = net.previous_reader[reader], net.next_reader[reader]
+    net.next_reader[before], net.previous_reader[after] = after, before
+    port = place_read(cell, net.word[cell.first])
+    after = net.next_reader[port]
+    net.previous_reader[reader], net.next_reader[reader] = port, after
+    net.next_reader[port] = net.previous_reader[after] = reader
 
 
 @kernel
@@ -165,13 +232,20 @@ def evaluate(net: Network, state: State, number: int) -> int:
     if op == Op.MAX:
         return greatest(net, state, number)
     if op == Op.VECTOR:
-        return int(net.word[len(net.owner) + number] + 1)  # any new word makes its ELEMENT cells look again
-    if op == Op.LOOKUP or op == Op.ELEMENT:
-        at = cell.origin + min(max(a, 0), cell.extent - 1)
-        return int(net.tables[at] if op == Op.LOOKUP else net.word[at])
-    recount_ports(net, state, number, net.settled, net.word)
+        wake_readers(net, number)
+        return 1
+    if op == Op.LOOKUP:
+        return int(net.tables[place_read(cell, a)])
+    if op == Op.ELEMENT:
+        net.repointing[net.repointed] = number
+        net.repointed += net.resetting or a != net.settled[cell.first]
+        return int(net.word[place_read(cell, a)])
+    follow(net, state, number, net.settled, net.word)
     net.counting[net.counted] = number
     net.counted += 1
+    if op >= Op.OVERLAP:
+        area = net.timelines.area[cell.origin]
+        return as_word(held(area)) if cell.floats else int(area)
     return int(net.tally[number])
 
 
@@ -194,7 +268,7 @@ def propagate(net: Network, state: State) -> None:
 @kernel
 def begin(net: Network) -> None:
     """Start an empty log. The sinks belong to one more cell, which is always marked and so never wakes."""
-    net.logged = net.counted = net.deepest = net.touched[len(net.cells)] = 0
+    net.logged = net.counted = net.repointed = net.deepest = net.touched[len(net.cells)] = 0
     net.marked[len(net.word) - 1] = 1
 
 
@@ -215,6 +289,8 @@ def settle(net: Network, state: State) -> None:
         if link > len(state.cost):
             set_violation(state, net.first + link - 1 - len(state.cost), as_float(net.word[link - 1]))
         link = net.next_port[link - 1]
+    for index in range(net.repointed):
+        repoint(net, net.repointing[index])
     for index in range(net.logged):
         net.settled[net.log[index]], net.marked[net.log[index]] = net.word[net.log[index]], 0
     begin(net)
@@ -226,6 +302,8 @@ def reset(net: Network, state: State) -> None:
     for word in range(len(net.word)):
         net.word[word] = net.settled[word] = net.base[word] if word < len(net.base) else 0
         net.marked[word] = 0
+    for word in range(len(net.next_reader)):
+        net.next_reader[word] = net.previous_reader[word] = word
     for place in range(len(net.multisets.count)):
         net.multisets.count[place] = 0
     clear_edges(net.graphs)
@@ -254,7 +332,7 @@ def reset(net: Network, state: State) -> None:
 @entry
 def price(net: Network, state: State) -> None:
     for index in range(net.counted):
-        recount_ports(net, state, net.counting[index], net.word, net.settled)
+        follow(net, state, net.counting[index], net.word, net.settled)
     for index in range(net.logged):
         net.word[net.log[index]], net.marked[net.log[index]] = net.settled[net.log[index]], 0
     begin(net)
@@ -306,6 +384,15 @@ def suggest(net: Network, state: State, constraint: int, most: int) -> None:
                 break
             cell = net.cells[-1 - net.input[at]]
             port = cell.first + below(state, cell.ports)
+            if cell.op == Op.ELEMENT and port > cell.first:
+                read = place_read(cell, net.settled[cell.first])
+                port = read if net.inputs[read + 1] > net.inputs[read] else cell.first
+                if port == read:
+                    continue
+            elif cell.op >= Op.OVERLAP and port > cell.first:
+                port = cell.first + 1 + 3 * culprit(net.timelines, state, cell.origin)
+                other = port + below(state, 3)
+                port = other if net.inputs[other + 1] > net.inputs[other] else port
             for _ in range(cell.ports):
                 if net.inputs[port + 1] == net.inputs[port]:
                     port = port + 1 if port + 1 < cell.first + cell.ports else cell.first

@@ -3,6 +3,7 @@
 import numpy as np
 
 from lsm.compiler.circuit import Circuit, Op, Terms
+from lsm.compiler.circuit.operations import RESOURCES
 from lsm.compiler.columns import Array, filled, join, lengths, offsets_of, owners, spans, sum_rows
 from lsm.compiler.native import Records
 from lsm.compiler.proximity.block import Plan, index_by
@@ -17,6 +18,7 @@ from lsm.compiler.proximity.general.network import (
     Cell,
     Network,
 )
+from lsm.compiler.proximity.general.timelines import Line, Timelines
 from lsm.compiler.proximity.subgraphs import subgraphs
 from lsm.compiler.structure.analysis import Analysis, Forms
 
@@ -73,6 +75,7 @@ def plan(analysis: Analysis, levels: list[Terms]) -> tuple[Plan, Array]:
         depth=np.unique(circuit.level[nodes], return_inverse=True)[1],
     )
     words = len(owner) + len(nodes) + 1
+    readers = int(np.count_nonzero(cells.columns["op"] == Op.ELEMENT))
     network = Network(
         **_attachments(circuit, nodes, cells.columns, cell_of),
         cells=cells,
@@ -90,6 +93,8 @@ def plan(analysis: Analysis, levels: list[Terms]) -> tuple[Plan, Array]:
         **dict.fromkeys(("word", "settled", "marked", "log"), words),
         **dict.fromkeys(("tally", "counting", "waiting", "next_cell", "touched"), len(nodes) + 1),
         next_port=len(owner),
+        **dict.fromkeys(("next_reader", "previous_reader"), words if readers else 0),
+        repointing=readers + 1,
     )
     block = Plan(KIND, network, np.arange(hard), variable[~from_cell], _units(circuit, levels[0]))
     return block, ports[0].const[: len(levels)]
@@ -124,7 +129,7 @@ def _add_cells(analysis: Analysis, ports: list[Forms]) -> tuple[Array, Array]:
 
 
 def _attachments(circuit: Circuit, nodes: Array, cells: Array, cell_of: Array) -> dict[str, object]:
-    """Point the cells at their tables, vectors, multisets and graphs, and return those."""
+    """Point the cells at their tables, vectors, multisets, graphs and timelines, and return those."""
 
     def attach(op: Op, origin: Array, extent: Array) -> None:
         cells["origin"][cells["op"] == op], cells["extent"][cells["op"] == op] = origin, extent
@@ -148,7 +153,23 @@ def _attachments(circuit: Circuit, nodes: Array, cells: Array, cell_of: Array) -
         ),
         "multisets": Multisets(key=int(capacity.sum()), count=int(capacity.sum())),
         "graphs": graphs,
+        "timelines": _timelines(cells),
     }
+
+
+def _timelines(cells: Array) -> Timelines:
+    rows = np.isin(cells["op"], RESOURCES).nonzero()[0]
+    cells["origin"][rows], events = np.arange(len(rows)), offsets_of(cells["ports"][rows] // 3 * 2)
+    lines = Records(
+        Line,
+        len(rows),
+        first=events[:-1],
+        stop=events[1:],
+        floats=cells["floats"][rows],
+        counts_pairs=cells["op"][rows] == Op.OVERLAP,
+    )
+    by_event = dict.fromkeys(("time", "rise", "place", "event", "load"), int(events[-1]))
+    return Timelines(lines=lines, capacity=len(rows), area=len(rows), **by_event)
 
 
 def _units(circuit: Circuit, hard: Terms) -> Array:

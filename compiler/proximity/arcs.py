@@ -3,11 +3,13 @@
 import numpy as np
 
 from lsm.compiler.circuit import Terms
-from lsm.compiler.columns import Array, fingerprint, lengths, owners
+from lsm.compiler.columns import fingerprint, lengths, owners
 from lsm.compiler.columns import groups as grouped
 from lsm.compiler.native import Indices, Reals, entry, kernel
 from lsm.compiler.proximity.block import Block, Kind, Plan
 from lsm.compiler.proximity.distances import Distances, can_be_computed, distance, distances
+from lsm.compiler.proximity.formulas import formula, is_symmetric, shapes
+from lsm.compiler.proximity.nearest import cheapest, closest, kd_tree
 from lsm.compiler.proximity.state import State
 from lsm.compiler.structure.analysis import Analysis
 from lsm.compiler.structure.groups import Groups
@@ -15,7 +17,6 @@ from lsm.compiler.structure.support import Support
 
 _MOST_TOURS = 3  # for each level; the others are left to the pair tables
 _NEAR = 8
-_PROBES = 65536
 
 
 class Arcs(Block):
@@ -108,7 +109,8 @@ def price(block: Arcs, state: State) -> None:
     move = state.move
     delta = price_pieces(block, state) if move.pieces else price_changes(block, state)
     state.delta[block.level] += block.coef * delta
-    state.work += (move.pieces + 1 if move.pieces else 2 * move.count) * (6 + 6 * len(block.distances.op))
+    steps = 1 if len(block.distances.points.coordinates) else len(block.distances.op)
+    state.work += (move.pieces + 1 if move.pieces else 2 * move.count) * (6 + 6 * steps)
 
 
 @entry
@@ -138,7 +140,7 @@ def recognise(analysis: Analysis, groups: Groups, terms: Terms, level: int) -> l
     group_at = np.append(owners(groups.offsets), [-1, -1])
     arcs = ((tail >= 0) & (head == tail + 1) & (group_at[tail] == group_at[head])).nonzero()[0]
     nodes = terms.node[atoms[arcs]]
-    keys = fingerprint(group_at[tail[arcs]], support.shape[nodes], terms.coef[atoms[arcs]])
+    keys = fingerprint(group_at[tail[arcs]], shapes(support, nodes), terms.coef[atoms[arcs]])
     _, family, counts = np.unique(keys, return_inverse=True, return_counts=True)
     complete = (counts[family] == sizes[group_at[tail[arcs]]] - 1) & (counts[family] > 2)
     plans: list[Plan] = []
@@ -151,10 +153,11 @@ def recognise(analysis: Analysis, groups: Groups, terms: Terms, level: int) -> l
         is_permutation = np.array_equal(groups.values[start:stop], members)
         if len(plans) == _MOST_TOURS or not is_permutation or not can_be_computed(support, node):
             continue
+        block = _block(support, node, coef, size)
         # An atom of the last position and the first closes the tour, if it is the same function.
         closing = ((tail == start) & (head == stop - 1) & (terms.coef[atoms] == coef)).nonzero()[0]
-        closing = closing[_are_reversed(support, terms.node[atoms[closing]], node, size)][:1]
-        block = _block(support, node, coef, size)
+        same = {formula(support, node), formula(support, node, backwards=not len(block.reversal))}
+        closing = closing[[formula(support, last, True) in same for last in terms.node[atoms[closing]]]][:1]
         block.start, block.closed = start, len(closing)
         plans.append(Plan(KIND, block, atoms[np.concatenate([taken, closing])], groups.members[start:stop]))
         tail[closing] = -2
@@ -162,31 +165,20 @@ def recognise(analysis: Analysis, groups: Groups, terms: Terms, level: int) -> l
 
 
 def _block(support: Support, node: int, coef: float, size: int) -> Arcs:
-    costs, near = distances(support, node), np.empty(0, np.int32)
+    costs, count = distances(support, node), min(_NEAR, size - 1)
+    symmetric, near = is_symmetric(support, node), np.empty(0, np.int32)
     if len(costs.table):
         square = costs.table.reshape(size, size)
-        symmetric, near = np.array_equal(square, square.T), _nearest(square, coef)
-    else:
-        (symmetric,) = _are_reversed(support, np.array([node]), node, size)
+        symmetric, near = symmetric or np.array_equal(square, square.T), cheapest(square, count, coef)
+    elif costs.points.slope * coef > 0:
+        near = closest(kd_tree(costs.points), count)
     reversal = 0 if symmetric else size
     return Arcs(
-        distances=costs, coef=coef, size=size, near=near, member=size, position=size, reversal=reversal
+        distances=costs,
+        coef=coef,
+        size=size,
+        near=near.ravel(),
+        member=size,
+        position=size,
+        reversal=reversal,
     )
-
-
-def _are_reversed(support: Support, nodes: Array, node: int, size: int) -> Array:
-    """Which of the nodes give for (b, a) what `node` gives for (a, b): on all pairs, or on a large sample."""
-    if size**2 <= _PROBES:
-        pairs = np.indices((size, size)).reshape(2, -1)
-    else:
-        pairs = np.random.default_rng(0).integers(size, size=(2, _PROBES))
-    a, b = pairs[:, pairs[0] != pairs[1]]
-    same: Array = (support.tabulate(nodes, b, a) == support.tabulate(np.array([node]), a, b)).all(axis=1)
-    return same
-
-
-def _nearest(table: Array, coef: float) -> Array:
-    costs = table * coef
-    np.fill_diagonal(costs, np.inf)
-    count = min(_NEAR, len(table) - 1)
-    return costs.argpartition(count - 1, axis=1)[:, :count].ravel()

@@ -5,10 +5,11 @@ from dataclasses import replace
 from lsm.dsl import syntax
 from lsm.dsl.errors import ModelError, suggest
 from lsm.dsl.nesting import MAX_NESTING, TOO_DEEP
-from lsm.dsl.syntax import Clause, Declaration, Expression, Loop, Statement, Type
+from lsm.dsl.syntax import GRAPH_TYPES, Clause, Declaration, Expression, Loop, Statement, Type
 
 _SCALAR_TYPES = ("int", "float", "bool", "str")
-_PARAM_TYPES = (*_SCALAR_TYPES, "set", "list", "graph")
+_COLUMN_TYPES = (*_SCALAR_TYPES, "set", "list")
+_PARAM_TYPES = (*_COLUMN_TYPES, *GRAPH_TYPES)
 _DOMAINS = "bool, a set such as 1..n, or permutation(S)"
 # These nest without brackets, which the lexer counts.
 _NESTING = (syntax.Unary, syntax.Conditional, syntax.Field, syntax.Index)
@@ -69,14 +70,14 @@ class _Checker:
         if not isinstance(node.of, syntax.Name) or node.of.name in scope:
             return None
         owner = self.declared.get(node.of.name)
-        no_set = isinstance(owner, syntax.Param) and owner.type.kind in (*_SCALAR_TYPES, "graph")
+        no_set = isinstance(owner, syntax.Param) and owner.type.kind in (*_SCALAR_TYPES, *GRAPH_TYPES)
         return node.of.name if owner is None or (no_set and owner.name in _PARAM_TYPES) else None
 
     def type(self, node: Type, scope: frozenset[str], words: tuple[str, ...]) -> Type:
         if node.of is None:
             if "graph" not in words:
                 raise ModelError("a table cannot be declared here; declare it as a parameter", node.place)
-            columns = {name: self.type(kind, scope, _PARAM_TYPES[:-1]) for name, kind in node.columns.items()}
+            columns = {name: self.type(kind, scope, _COLUMN_TYPES) for name, kind in node.columns.items()}
             return replace(node, columns=columns)
         word = self.type_word(node, scope)
         if word in words:

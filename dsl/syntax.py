@@ -9,6 +9,7 @@ from typing import TypeAlias, TypeVar, dataclass_transform
 
 from lsm.dsl.errors import Place
 
+GRAPH_TYPES = ("graph", "digraph")
 _T = TypeVar("_T")
 
 
@@ -136,7 +137,7 @@ class Comprehension(Expression):
 
 @_node
 class Type:
-    """`kind` is int, float, bool, str, set, list, graph, table, member or permutation.
+    """`kind` is int, float, bool, str, set, list, graph, digraph, table, member or permutation.
 
     `of` is the set in `member`, `permutation(S)` and `list(S)`; `columns` are a table's.
     """

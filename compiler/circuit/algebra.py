@@ -228,13 +228,17 @@ class Algebra:
         arguments = Terms.interleave([index, vectors[row]])
         return self.circuit.make(Op.ELEMENT, arguments, np.arange(len(index) + 1) * 2, items.real)
 
-    def components(self, graph: int, chosen: Terms, count: int = 1) -> Terms:
-        """How many components a graph from `Circuit.graph` has, for each of `count` rows of edge truths."""
-        edges = len(self.circuit.graphs[graph][1])
-        offsets = np.arange(count + 1) * (edges + 1)
+    def components(self, graph: int, chosen: Terms, count: int = 1, nodes: Terms | None = None) -> Terms:
+        """How many components a graph from `Circuit.graph` has, for each of `count` rows of edge truths.
+
+        With truths of the `nodes`, it is of the chosen nodes and the chosen edges between them.
+        """
+        size, edges = self.circuit.graphs[graph][0], len(self.circuit.graphs[graph][1])
+        offsets = np.arange(count + 1) * (1 + edges + (0 if nodes is None else size))
         parts = [
             (offsets[:-1], Terms.constant(graph, count)),
             (spans(offsets[:-1] + 1, filled(edges, count)), chosen),
+            *([] if nodes is None else [(spans(offsets[1:] - size, filled(size, count)), nodes)]),
         ]
         return self.circuit.make(Op.COMPONENTS, Terms.assemble(int(offsets[-1]), parts), offsets)
 

@@ -46,7 +46,9 @@ def compute(circuit: Circuit, op: Op, items: Array, offsets: Array, real: bool, 
     elif op is Op.COMPONENTS:
         for row in range(len(result)):
             size, ends = circuit.graphs[items[offsets[row]]]
-            result[row] = count_components(size, ends[items[offsets[row] + 1 : offsets[row + 1]] != 0])
+            edges, nodes = np.split(items[offsets[row] + 1 : offsets[row + 1]] != 0, [len(ends)])
+            ends = ends[edges & nodes[ends].all(axis=1) if len(nodes) else edges]
+            result[row] = count_components(size, ends) - np.count_nonzero(~nodes)
     if check and real and not np.isfinite(result).all():
         raise Overflow
     return finite(result)

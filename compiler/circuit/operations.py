@@ -57,7 +57,7 @@ class Op(IntEnum):
     LOOKUP = auto()  # (index, number of a data table)
     VECTOR = auto()  # only holds its arguments, for ELEMENT nodes to share
     ELEMENT = auto()  # (index, VECTOR node)
-    COMPONENTS = auto()  # (number of a graph, then 0 or 1 for each edge)
+    COMPONENTS = auto()  # (number of a graph, then 0 or 1 for each edge, then perhaps for each node)
 
     # Both take (capacity, then the start, length and use of each task). See `excess_area`.
     OVERLAP = auto()

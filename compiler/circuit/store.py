@@ -329,8 +329,9 @@ class Circuit:
         if op is Op.ELEMENT:
             return self.bounds(Terms.nodes(arguments.node[1::2], real))
         if op is Op.COMPONENTS:
-            sizes = np.array([self.graphs[number][0] for number in arguments.const[offsets[:-1]]])
-            return np.minimum(sizes, 1), sizes
+            graphs = [self.graphs[number] for number in arguments.const[offsets[:-1]]]
+            sizes, edges = np.array([(size, len(ends)) for size, ends in graphs]).T
+            return np.minimum(sizes, offsets[1:] - offsets[:-1] == edges + 1), sizes
         low, high = self.bounds(arguments)
         if op not in SCALAR:
             return aggregate_bounds(op, low, high, offsets)

@@ -7,7 +7,7 @@ import numpy as np
 
 from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import Array
-from lsm.compiler.ground import arrays, comparison, functions  # noqa: F401 (importing it registers them)
+from lsm.compiler.ground import arrays, comparison, connectivity, functions  # noqa: F401 (to register them)
 from lsm.compiler.ground.arithmetic import finite, operate
 from lsm.compiler.ground.coercion import as_condition, as_numbers, choose, is_numeric, resolve
 from lsm.compiler.ground.frames import Faults, Frame

@@ -10,8 +10,17 @@ from lsm.dsl.syntax import Expression
 MEANINGS = {
     "h": "the proximity of a condition",
     "repeats": "the number of items less the number of distinct values",
-    "components": "the number of components that the chosen edges leave",
+    "components": "the number of components that the chosen edges leave, among the chosen nodes",
+    "loose": "the number of ends of chosen edges at nodes that are not chosen",
     "mismatches": "the fewest places in which the items differ from a row",
+    "overlap": "the total length by which pairs of tasks overlap",
+    "overload": "the use above the capacity, summed over time",
+}
+_MEASURES = {
+    "AllDifferent": "repeats",
+    "Table": "mismatches",
+    "NoOverlap": "overlap",
+    "Cumulative": "overload",
 }
 _OPPOSITES = {"==": "!=", "<": ">=", ">": "<=", "in": "not in"}
 _OPPOSITES |= {opposite: operator for operator, opposite in _OPPOSITES.items()}
@@ -71,15 +80,19 @@ class Formulas:
 
 
 def _of_global(call: syntax.Call) -> Expression | None:
-    if call.name in ("AllDifferent", "Table"):
-        return replace(call, name="repeats" if call.name == "AllDifferent" else "mismatches")
+    if call.name in _MEASURES:
+        return replace(call, name=_MEASURES[call.name])
     if call.name not in ("Tree", "Connected"):
         return None
-    (graph, edges), one = call.arguments, syntax.Literal(call.place, 1)
+    (graph, edges, *among), one = call.arguments, syntax.Literal(call.place, 1)
     splits = _chain(replace(call, name="components"), "-", one)
     if call.name == "Connected":
         return _hinge(splits)
     nodes = _call("len", syntax.Field(call.place, graph, "nodes"))
+    if among:
+        surplus = _chain(_call("sum", edges), "-", _hinge(_chain(_call("sum", *among), "-", one)))
+        parts = [_chain(nodes, "*", _hinge(splits)), _call("abs", surplus), replace(call, name="loose")]
+        return _combined(parts, every=True)
     surplus = _chain(_chain(_call("sum", edges), "-", nodes), "+", one)
     return _chain(_chain(nodes, "*", splits), "+", _call("abs", surplus))
 

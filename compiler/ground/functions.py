@@ -1,4 +1,4 @@
-"""The built-in functions on numbers and collections. Those on graphs are in `graphs`."""
+"""The built-in functions on numbers and collections. Those on graphs are in `connectivity`."""
 
 from functools import partial, reduce
 

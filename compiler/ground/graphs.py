@@ -1,36 +1,38 @@
-"""Undirected graphs: building them, their fields, and the built-in functions on them."""
+"""Graphs, directed or not: building them, and their fields."""
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from lsm.compiler.circuit import Op, Terms
-from lsm.compiler.columns import Array, group_offsets, groups, stable_order
-from lsm.compiler.ground.arrays import Stored, index
-from lsm.compiler.ground.coercion import as_condition, as_numbers, choose, is_numeric, numeric_view, unmixed
+from lsm.compiler.circuit import Terms
+from lsm.compiler.columns import Array, group_offsets, stable_order
+from lsm.compiler.ground.arrays import Stored
+from lsm.compiler.ground.coercion import choose, is_numeric, numeric_view, unmixed
 from lsm.compiler.ground.frames import Frame
 from lsm.compiler.ground.keys import Keys
 from lsm.compiler.ground.layout import Axis, Layout
-from lsm.compiler.ground.logic import violation
 from lsm.compiler.ground.merging import concat, interleave, scatter
 from lsm.compiler.ground.plain import Unfit, show, to_python
 from lsm.compiler.ground.registry import built_in
 from lsm.compiler.ground.sequences import as_collection, length, nth, spread
-from lsm.compiler.ground.values import Arrays, Graphs, Lists, Nothing, Numbers, Pool, Tuples, Value, zeros
-from lsm.compiler.ground.vectors import fractional, masked, never
+from lsm.compiler.ground.values import Arrays, Graphs, Lists, Numbers, Pool, Tuples, Value, zeros
+from lsm.compiler.ground.vectors import fractional, never
 from lsm.compiler.ground.world import World
 from lsm.dsl.errors import suggest
 
 _FIELDS = ("nodes", "edges", "neighbors", "weight")
+_DIRECTED_FIELDS = (*_FIELDS, "successors", "predecessors")
 
 
 class Graph:
     """`ends` has the two node numbers of each edge."""
 
-    def __init__(self, world: World, nodes: Value | None, tails: Value, heads: Value, weights: Terms) -> None:
+    def __init__(
+        self, world: World, nodes: Value | None, tails: Value, heads: Value, weights: Terms, directed: bool
+    ) -> None:
         """Without `nodes`, they are those that the edges mention. Raises `Unfit` for an edge."""
+        self.directed = directed
         mentioned = interleave(world, [tails, heads])
         listed = mentioned if nodes is None else nodes
         self.nodes = listed.take(Keys(world, listed).distinct)
@@ -40,15 +42,15 @@ class Graph:
             end = int(missing.const.argmax())
             raise Unfit(end // 2, f"mentions {show(world, mentioned, end)}, which is not among the nodes")
         ends = number.const.reshape(-1, 2)
-        low, high = np.minimum(ends[:, 0], ends[:, 1]), np.maximum(ends[:, 0], ends[:, 1])
-        keys = Keys(world, Numbers(Terms.data(low * len(self.nodes) + high)))
+        tail, head = ends.T if directed else (np.minimum(*ends.T), np.maximum(*ends.T))
+        keys = Keys(world, Numbers(Terms.data(tail * len(self.nodes) + head)))
         if (differs := weights.const != weights.const[keys.first]).any():
             edge = int(differs.argmax())
             pair, first = show(world, Tuples([tails, heads]), edge), weights.const[keys.first[edge]]
             raise Unfit(edge, f"repeats the edge {pair} with weight {weights.const[edge]}, after {first}")
         kept = keys.distinct
         self.ends, self.weights = ends[kept], Numbers(weights[kept])
-        self.edges = Tuples([self.nodes.take(column) for column in self.ends.T], unordered=True)
+        self.edges = Tuples([self.nodes.take(column) for column in self.ends.T], unordered=not directed)
 
     @cached_property
     def _incidence(self) -> tuple[Array, Array]:
@@ -64,11 +66,25 @@ class Graph:
     @cached_property
     def neighbors(self) -> Stored:
         order, flat = self._incidence[0], self.ends.ravel()
-        order = order[(order % 2 == 0) | (flat[order] != flat[order ^ 1])]
-        pool = Pool(self.nodes.take(flat[order ^ 1]), is_set=True)
-        return Stored(
-            "neighbors", Layout([self.axis]), Lists.cut(pool, group_offsets(flat[order], len(self.nodes)))
-        )
+        # A loop names a neighbour twice, and so do two opposite edges.
+        firsts = np.unique(flat[order] * len(self.nodes) + flat[order ^ 1], return_index=True)[1]
+        return self._across("neighbors", order[np.sort(firsts)])
+
+    @cached_property
+    def successors(self) -> Stored:
+        order = self._incidence[0]
+        return self._across("successors", order[order % 2 == 0])
+
+    @cached_property
+    def predecessors(self) -> Stored:
+        order = self._incidence[0]
+        return self._across("predecessors", order[order % 2 == 1])
+
+    def _across(self, name: str, ends: Array) -> Stored:
+        """For each node, the set of those opposite its `ends`, which are sorted by node."""
+        flat = self.ends.ravel()
+        pool = Pool(self.nodes.take(flat[ends ^ 1]), is_set=True)
+        return Stored(name, Layout([self.axis]), Lists.cut(pool, group_offsets(flat[ends], len(self.nodes))))
 
     @cached_property
     def weight(self) -> Stored:
@@ -78,7 +94,7 @@ class Graph:
     def field(self, name: str) -> Value:
         if name in ("nodes", "edges"):
             return Lists.single(Pool(self.nodes if name == "nodes" else self.edges, is_set=True))
-        return Arrays(self.neighbors if name == "neighbors" else self.weight, [zeros(1)])
+        return Arrays(getattr(self, name), [zeros(1)])
 
     def to_json(self, world: World) -> dict[str, Any]:
         weighted = [self.weights] if (self.weights.terms.const != 1).any() else []
@@ -91,14 +107,26 @@ def graph_column(graphs: list[Graph]) -> Graphs:
 
 
 def graph_field(world: World, graphs: Graphs, name: str) -> Value:
-    if name not in _FIELDS:
-        hint = suggest(name, _FIELDS) or f"; it has {', '.join(_FIELDS)}"
-        raise world.error(f"a graph has no field '{name}'{hint}")
+    directed = all(graph.directed for graph in graphs.graphs)
+    kind, fields = ("digraph", _DIRECTED_FIELDS) if directed else ("graph", _FIELDS)
+    if name not in fields:
+        hint = suggest(name, fields) or f"; it has {', '.join(fields)}"
+        hint = "; only a digraph has" if name in _DIRECTED_FIELDS else hint
+        raise world.error(f"a {kind} has no field '{name}'{hint}")
     return choose(world, concat(world, [graph.field(name) for graph in graphs.graphs]), graphs.terms)
 
 
 @built_in("graph(nodes?, edges)")
 def _graph(frame: Frame, *arguments: Value) -> Value:
+    return _build(frame, arguments, directed=False)
+
+
+@built_in("digraph(nodes?, edges)")
+def _digraph(frame: Frame, *arguments: Value) -> Value:
+    return _build(frame, arguments, directed=True)
+
+
+def _build(frame: Frame, arguments: tuple[Value, ...], directed: bool) -> Value:
     world, graphs = frame.world, []
     *nodes, edges = (as_collection(frame, argument) for argument in arguments)
     for row in range(frame.size):
@@ -107,7 +135,7 @@ def _graph(frame: Frame, *arguments: Value) -> Value:
             raise world.needs_data("a graph")
         try:
             parts = _edge_parts(Frame(world, len(items.values)), items.values)
-            graphs.append(Graph(world, given[0].values if given else None, *parts))
+            graphs.append(Graph(world, given[0].values if given else None, *parts, directed))
         except Unfit as unfit:
             raise world.error(f"item {unfit.position} of the edges {unfit.problem}") from None
     return graph_column(graphs)
@@ -137,96 +165,3 @@ def _node_column(world: World, ends: Value) -> Value:
     if isinstance(ends, Numbers) and never(fractional(world, ends.terms)):
         return Numbers(world.algebra.floor(ends.terms))
     return unmixed(world, ends)
-
-
-def _per_graph(frame: Frame, graphs: Value, function: Callable[..., Terms], *arguments: Value) -> Terms:
-    """`function(frame, graph, *arguments)` on the rows of each graph in turn."""
-    if isinstance(graphs, Nothing):
-        return zeros(frame.size)
-    if not isinstance(graphs, Graphs):
-        raise frame.world.error(f"the first argument must be a graph, but this is {graphs.noun}")
-    if not graphs.is_data:
-        raise frame.world.needs_data("a graph")
-    parts = []
-    for number, rows in groups(graphs.terms.const):
-        inner = frame.child(rows)
-        parts.append((rows, function(inner, graphs.graphs[number], *(a.take(rows) for a in arguments))))
-        frame.absorb(inner)
-    return Terms.assemble(frame.size, parts)
-
-
-def _chosen(
-    frame: Frame, graph: Graph, choice: Value, rows: Array, edges: Terms, guard: Terms | None
-) -> Terms:
-    """Whether each of some edges is chosen, by an array over the edges or a list in their order."""
-    world, inner = frame.world, frame.child(rows)
-    if not inner.size:
-        return zeros(0)
-    if not isinstance(choice, Arrays):
-        sizes = length(world, as_collection(frame, choice))
-        if not sizes.is_data or (sizes.const != len(graph.edges)).any():
-            raise world.error("expected an array with a Boolean for each edge of the graph")
-        value = index(inner, choice.take(rows), [Numbers(edges)])
-    elif choice.array.layout.axes[len(choice.ranks) - 1].members is graph.edges:
-        value = choice.array.select(inner, [*choice.take(rows).ranks, edges])
-    else:
-        value = index(inner, choice.take(rows), [choose(world, graph.edges, edges)])
-    frame.absorb(inner, guard)
-    if isinstance(value, Numbers) and not value.terms.real:
-        low, high = world.circuit.bounds(value.terms)
-        if low.min() >= 0 and high.max() <= 1:
-            return masked(world, guard, value.terms)
-    return masked(world, guard, as_condition(world, value).truth())
-
-
-def _degrees(frame: Frame, graph: Graph, choice: Value, node: Value) -> Terms:
-    world = frame.world
-    number, missing = graph.axis.find(world, zeros(frame.size), node)
-    frame.undefined(missing, lambda row: f"{show(world, node, row)} is not a node of the graph")
-    items = spread(world, as_collection(frame, choose(world, graph.incident, number)))
-    edges = as_numbers(frame, items.values)
-    return world.algebra.total(
-        _chosen(frame, graph, choice, items.owner, edges, items.present), items.offsets
-    )
-
-
-def _components(frame: Frame, graph: Graph, choice: Value) -> tuple[Terms, Terms]:
-    """How many components the chosen edges leave, and whether each edge is chosen."""
-    world, count = frame.world, len(graph.edges)
-    world.spend(frame.size * count)
-    rows, edges = np.arange(frame.size).repeat(count), np.tile(np.arange(count), frame.size)
-    chosen = _chosen(frame, graph, choice, rows, Terms.data(edges), None)
-    known = [number for number, (_, ends) in enumerate(world.circuit.graphs) if ends is graph.ends]
-    number = known[0] if known else world.circuit.graph(len(graph.nodes), graph.ends)
-    return world.algebra.components(number, chosen, frame.size), chosen
-
-
-def _tree_proximity(frame: Frame, graph: Graph, choice: Value) -> Terms:
-    algebra, nodes = frame.world.algebra, len(graph.nodes)
-    if not nodes:
-        return zeros(frame.size)
-    components, chosen = _components(frame, graph, choice)
-    edges = algebra.total(chosen, np.arange(frame.size + 1) * len(graph.edges))
-    surplus = algebra.apply(Op.ABS, algebra.affine(edges, shift=1 - nodes))
-    return algebra.add(algebra.affine(components, nodes, -nodes), surplus)
-
-
-def _connected_proximity(frame: Frame, graph: Graph, choice: Value) -> Terms:
-    if not len(graph.nodes):
-        return zeros(frame.size)
-    return frame.world.algebra.affine(_components(frame, graph, choice)[0], shift=-1)
-
-
-@built_in("degree(G, x, v)")
-def _degree(frame: Frame, graphs: Value, choice: Value, node: Value) -> Value:
-    return Numbers(_per_graph(frame, graphs, _degrees, choice, node))
-
-
-@built_in("Tree(G, x)")
-def _tree(frame: Frame, graphs: Value, choice: Value) -> Value:
-    return violation(frame.world, _per_graph(frame, graphs, _tree_proximity, choice))
-
-
-@built_in("Connected(G, x)")
-def _connected(frame: Frame, graphs: Value, choice: Value) -> Value:
-    return violation(frame.world, _per_graph(frame, graphs, _connected_proximity, choice))

@@ -49,8 +49,8 @@ def read_typed(
         raise Unfit(0, "must not be a list")
     if kind.kind in _SCALARS:
         return read_scalars(world, kind.kind, entries)
-    if kind.kind == "graph":
-        return graph_column(_each(entries, lambda given: _graph(world, given)))
+    if kind.kind in syntax.GRAPH_TYPES:
+        return graph_column(_each(entries, lambda given: _graph(world, given, kind.kind == "digraph")))
     if kind.of is None:
         return _tables(scope, name, kind, entries)
     axis = scope.axis(kind.of, "a parameter's type")
@@ -184,16 +184,19 @@ def _columns(names: list[str], given: Any) -> list[Any]:
     return list(zip(*rows, strict=True)) if rows else [[] for _ in names]
 
 
-def _graph(world: World, given: Any) -> Graph:
+def _graph(world: World, given: Any, directed: bool) -> Graph:
     if isinstance(given, Graph):
+        if given.directed != directed:
+            raise Unfit(0, "must be a digraph, not a graph" if directed else "must be a graph, not a digraph")
         return given
-    nodes, tails, heads, weights = _graph_parts(given)
+    nodes, tails, heads, weights = _graph_parts(given, directed)
     path = ".nodes"
     try:
         listed = None if nodes is None else from_python(world, nodes, frozen=True)
         path = ".edges"
         numbers = Terms.constant(1, len(tails)) if weights is None else _weights(world, weights)
-        return Graph(world, listed, from_python(world, tails, True), from_python(world, heads, True), numbers)
+        tails, heads = from_python(world, tails, True), from_python(world, heads, True)
+        return Graph(world, listed, tails, heads, numbers, directed)
     except Unfit as unfit:
         raise Unfit(0, unfit.problem, f"{path}[{unfit.position}]") from None
 
@@ -206,14 +209,18 @@ def _weights(world: World, weights: Any) -> Terms:
     return numeric_view(world, from_python(world, weights))[0]
 
 
-def _graph_parts(given: Any) -> tuple[Any, Any, Any, Any]:
+def _graph_parts(given: Any, directed: bool) -> tuple[Any, Any, Any, Any]:
     """Nodes, the two ends of each edge, and weights; the first and the last may be None."""
     if isinstance(given, EdgeList):
         return given.nodes, given.ends[:, 0], given.ends[:, 1], given.weights
     nodes: Any
     if hasattr(given, "is_directed") and hasattr(given, "edges"):  # NetworkX, without importing it.
-        if given.is_directed():
-            raise Unfit(0, "is directed, but a graph is undirected; convert it with to_undirected()")
+        if directed and not given.is_directed():
+            raise Unfit(0, "is undirected, but a digraph is directed; convert it with to_directed()")
+        if given.is_directed() and not directed:
+            raise Unfit(
+                0, "is directed, but a graph is undirected; declare a digraph, or use to_undirected()"
+            )
         nodes, edges = list(given.nodes), list(given.edges(data="weight", default=1))
     elif isinstance(given, Mapping) and "edges" in given:
         for key in given.keys() - {"nodes", "edges"}:

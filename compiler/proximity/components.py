@@ -1,12 +1,12 @@
-"""`Tree` and `Connected`: an atom is `coef * components + const` for a graph whose edges are literals.
+"""`Tree` and `Connected`: an atom is `coef * max(components, least) + const`, of edges that are literals.
 
 The edge count that a tree also needs is an ordinary linear row.
 """
 
 import numpy as np
 
-from lsm.compiler.circuit import Op, Terms
-from lsm.compiler.columns import lengths, offsets_of, owners, reduce_rows
+from lsm.compiler.circuit import Circuit, Op, Terms
+from lsm.compiler.columns import Array, lengths, offsets_of, owners, reduce_rows
 from lsm.compiler.native import Indices, Integers, Reals, entry, kernel
 from lsm.compiler.proximity.block import OBJECTIVE, Block, Kind, Plan, charge, index_by, weight_of
 from lsm.compiler.proximity.state import State, below, offer, set_violation
@@ -17,7 +17,8 @@ from lsm.compiler.structure.groups import Groups
 
 class Components(Block):
     graphs: Subgraphs
-    size: Indices
+    size: Indices  # the components with nothing chosen
+    least: Integers
     coef: Reals
     const: Reals
     edges: Indices  # offsets by graph
@@ -38,6 +39,11 @@ def is_chosen(block: Components, edge: int, values: Integers) -> int:
     return int((value == block.literal[edge] >> 1) != block.literal[edge] & 1)
 
 
+@kernel
+def cost_at(block: Components, graph: int, count: int) -> float:
+    return float(block.coef[graph] * max(count, block.least[graph]) + block.const[graph])
+
+
 @entry
 def reset(block: Components, state: State) -> None:
     clear_edges(block.graphs)
@@ -46,8 +52,7 @@ def reset(block: Components, state: State) -> None:
         for edge in range(block.edges[graph], block.edges[graph + 1]):
             if is_chosen(block, edge, state.value):
                 block.count[graph] += switch_edge(block.graphs, state, edge, 1)
-        cost = block.coef[graph] * block.count[graph] + block.const[graph]
-        charge(block, state, graph, cost)
+        charge(block, state, graph, cost_at(block, graph, block.count[graph]))
 
 
 @entry
@@ -61,9 +66,10 @@ def price(block: Components, state: State) -> None:
             edge = block.use[at]
             on, graph = is_chosen(block, edge, state.trial), block.graph[edge]
             if on != is_chosen(block, edge, state.value):
-                change = switch_edge(block.graphs, state, edge, on)
-                block.shift[graph] += change
-                state.delta[block.level] += change * block.coef[graph] * weight_of(block, state, graph)
+                before = cost_at(block, graph, block.count[graph] + block.shift[graph])
+                block.shift[graph] += switch_edge(block.graphs, state, edge, on)
+                rise = cost_at(block, graph, block.count[graph] + block.shift[graph]) - before
+                state.delta[block.level] += rise * weight_of(block, state, graph)
                 block.switched[block.switches] = edge
                 block.switches += 1
     for index in range(block.switches):
@@ -79,9 +85,7 @@ def commit(block: Components, state: State) -> None:
         block.count[graph] += block.shift[graph]
         block.shift[graph] = 0
         if block.level == 0:
-            set_violation(
-                state, block.first + graph, block.coef[graph] * block.count[graph] + block.const[graph]
-            )
+            set_violation(state, block.first + graph, cost_at(block, graph, block.count[graph]))
 
 
 @entry
@@ -98,19 +102,30 @@ def suggest(block: Components, state: State, graph: int, most: int) -> None:
 KIND = Kind("components", reset, price, commit, suggest)
 
 
+def counting_atoms(circuit: Circuit, terms: Terms) -> tuple[Array, Array, Array]:
+    """The atoms that are of a count of components, its node, and the count up to which they are flat."""
+    nodes, least = terms.node.copy(), np.zeros(len(terms), np.int64)
+    hinges = ((circuit.op[nodes] == Op.HINGE) & ~circuit.real_arguments[nodes]).nonzero()[0]
+    inner = circuit.argument(nodes[hinges], 0)
+    plain = inner.coef == 1
+    nodes[hinges[plain]], least[hinges[plain]] = inner.node[plain], -inner.const[plain]
+    atoms = (circuit.op[nodes] == Op.COMPONENTS).nonzero()[0]
+    return atoms, nodes[atoms], least[atoms]
+
+
 def recognise(analysis: Analysis, groups: Groups, terms: Terms, level: int) -> list[Plan]:
     circuit = analysis.circuit
-    atoms = (circuit.op[terms.node] == Op.COMPONENTS).nonzero()[0]
-    if not len(atoms):
+    if not circuit.graphs:
         return []
-    arguments, offsets = circuit.arguments(terms.node[atoms])
+    atoms, nodes, least = counting_atoms(circuit, terms)
+    arguments, offsets = circuit.arguments(nodes)
     codes = analysis.literals(arguments)
     usable = reduce_rows(np.logical_and, (codes >= 0) | ~arguments.symbolic, offsets)
     if not usable.any():
         return []
     is_edge = usable.repeat(lengths(offsets))
     is_edge[offsets[:-1]] = False
-    graphs, sizes = subgraphs(circuit, arguments.const[offsets[:-1][usable]])
+    graphs, sizes = subgraphs(circuit, nodes[usable])
     edges, atoms = offsets_of(lengths(offsets)[usable] - 1), atoms[usable]
     codes, live = codes[is_edge], arguments.symbolic[is_edge].nonzero()[0]
     variable, literal = np.full(len(codes), -1), 1 - arguments.const[is_edge]
@@ -120,8 +135,9 @@ def recognise(analysis: Analysis, groups: Groups, terms: Terms, level: int) -> l
     block = Components(
         graphs=graphs,
         size=sizes,
+        least=least[usable],
         coef=terms.coef[atoms],
-        const=terms.const[atoms],
+        const=terms.const[atoms] - terms.coef[atoms] * least[usable],
         edges=edges,
         graph=owners(edges),
         variable=variable,

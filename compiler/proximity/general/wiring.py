@@ -145,7 +145,7 @@ def _attachments(circuit: Circuit, nodes: Array, cells: Array, cell_of: Array) -
     attach(Op.ELEMENT, vectors["first"], vectors["ports"])
     capacity = 2 ** np.ceil(np.log2(2.0 * circuit.arity[of(Op.DISTINCT)] + 1)).astype(np.int64)
     attach(Op.DISTINCT, offsets_of(capacity)[:-1], capacity - 1)
-    graphs, sizes = subgraphs(circuit, circuit.argument(of(Op.COMPONENTS), 0).const)
+    graphs, sizes = subgraphs(circuit, of(Op.COMPONENTS))
     attach(Op.COMPONENTS, offsets_of(circuit.arity[of(Op.COMPONENTS)] - 1)[:-1], sizes)
     return {
         "tables": join(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from bench import instances, latency, measures, report, results, rules, speed, wording
+from bench import cliffs, instances, latency, measures, report, results, rules, speed, wording
 from bench.families import FAMILIES
 from bench.family import Family
 from bench.quality import Plan, contest, missing_peers
@@ -40,6 +40,12 @@ def main() -> None:
 @click.option("--solvers", default="", help=f"Some of {','.join(sorted(_SOLVERS))}.  [default: all]")
 @click.option("--time", default=10.0, show_default=True, type=_SECONDS, help="Seconds for each run.")
 @click.option("--seeds", default=3, show_default=True, type=click.IntRange(1))
+@click.option(
+    "--hopeless",
+    type=click.FloatRange(0),
+    metavar="PERCENT",
+    help="Run a peer only once where it is this far behind every run of lsm.",
+)
 @click.option("--threads", default=CORES, type=click.IntRange(1), help="Cores for each side.  [default: all]")
 @click.option("--backend", default="auto", show_default=True)
 @click.option("--set", "settings", multiple=True, metavar="OPTION=VALUE", help="An option of the backend.")
@@ -51,6 +57,7 @@ def quality(
     solvers: str,
     time: float,
     seeds: int,
+    hopeless: float | None,
     threads: int,
     backend: str,
     settings: tuple[str, ...],
@@ -65,7 +72,7 @@ def quality(
     if unknown := set(names) - _SOLVERS:
         raise click.UsageError(f"no solver is called {', '.join(unknown)}")
     options = {"backend": backend, **dict(map(_setting, settings))}
-    plan = Plan(names, time, seeds, threads, options, rules.SHARES if out else (1,))
+    plan = Plan(names, time, seeds, threads, options, rules.SHARES if out else (1,), hopeless)
     if out:
         out.mkdir(parents=True, exist_ok=True)
     for family, chosen in [_choose(choice, folder, everything) for choice in families or FAMILIES]:
@@ -130,4 +137,7 @@ def _setting(text: str) -> tuple[str, object]:
 
 _add_measures("speed", "Measure throughput.", speed.CHECKS, 2.0)
 _add_measures("latency", "Measure waiting times, memory, and the cost of a respelling.", latency.CHECKS, 3.0)
+_add_measures(
+    "cliffs", "Measure side rules and large sizes on tours, routes and schedules.", cliffs.CHECKS, 3.0
+)
 main(prog_name="python -m bench")

@@ -1,5 +1,6 @@
 """What the benchmark needs to know about a family of problems."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -36,6 +37,10 @@ class Floor:
 
     percent: float = 0
     units: int = 0
+    seconds: float = math.inf
+    """How long a solution may take, if the goal is to satisfy."""
+    peer: str | None = None
+    """The peer whose result stands in for a best-known value."""
 
     def allowance(self, best: float) -> float:
         return self.units + abs(best) * self.percent / 100
@@ -48,8 +53,8 @@ class Family:
     goal: Literal["satisfy", "minimize", "maximize"]
     model: str | Path | Callable[[Data], str]
     """A bundled model's name, a file, or a choice of model by the data."""
-    answer: str
-    """The model's variable or output that holds the answer."""
+    answer: str | Callable[[Mapping[str, Any]], Answer]
+    """The model's variable or output that holds the answer, or a way to get it from them all."""
     check: Callable[[Data, Answer], float]
     """An answer's objective, or 0 if the goal is to satisfy. Raises `Rejected` if it is no solution."""
     generate: Callable[[Generator, int], Data]
@@ -58,6 +63,10 @@ class Family:
     peers: Sequence[Peer]
     read: Callable[[Path, float | None], Data] | None = None
     """Data from a file and its best-known value; None if instances are always generated."""
+    scale: int = 1
+    """The model's units in one of the manifest's."""
+    milestones: Sequence[float] = ()
+    """Gaps in percent, for each of which the report gives the time that each side needs."""
     floors: Mapping[str, Floor] = field(default_factory=dict)
     """By instance name, with "*" for all others."""
     headline: Sequence[str] = ()

@@ -37,7 +37,9 @@ def published(family: Family, folder: Path | None) -> dict[str, Instance]:
     instances = {}
     for row in rows:
         path, known = folder / row["file"], row["best_known"]
-        value = None if known in ("", "UNSAT") else 0 if known == "SAT" else float(known)
+        value = (
+            None if known in ("", "UNSAT") else 0 if known == "SAT" else round(family.scale * float(known), 6)
+        )
         best = 0 if family.goal == "satisfy" and value is not None else value
         name = _SUFFIX.sub("", path.name)
         instances[name] = Instance(name, best, partial(family.read, path, value))

@@ -11,7 +11,7 @@ import numpy as np
 
 import lsm
 from bench import command, instances, speed, spellings
-from bench.families import FAMILIES, gap, maxcut, queens, sat
+from bench.families import FAMILIES, gap, maxcut, qap, queens, sat, setcover
 from bench.family import Data, Family
 from bench.formats import dimacs
 from bench.measures import Check, Measure, Setting, at_least, at_most, duration, typical
@@ -47,10 +47,10 @@ def first_runs(_: Setting) -> Iterator[Measure]:
     recompiled = []
     for family in FAMILIES.values():
         with _scratch() as cache:
-            first = _solve(family, instances.generated(family, 30).load(), "--time", 0.2, cache=cache)
+            first = solve_command(family, instances.generated(family, 30).load(), "--time", 0.2, cache=cache)
             yield at_most(f"First run of {family.name}", first.seconds, 25, "s")
             kernels = set(cache.iterdir())
-            _solve(family, instances.generated(family, 40).load(), "--time", 0.2, cache=cache)
+            solve_command(family, instances.generated(family, 40).load(), "--time", 0.2, cache=cache)
             if set(cache.iterdir()) != kernels:
                 recompiled.append(family.name)
     yield Measure(
@@ -89,8 +89,10 @@ def growth(_: Setting) -> Iterator[Measure]:
         )
         yield at_least(f"Terms compiled a second, {family.name}", terms(large) / after / 1e6, 1, "million")
         yield at_most(f"Compile time for ten times the input, {family.name}", after / before, 12, "times")
-        _solve(family, tiny, "--steps", 1)  # compiling kernels takes memory of its own
-        idle, less, more = (_solve(family, data, "--steps", 1).megabytes for data in (tiny, small, large))
+        solve_command(family, tiny, "--steps", 1)  # compiling kernels takes memory of its own
+        idle, less, more = (
+            solve_command(family, data, "--steps", 1).megabytes for data in (tiny, small, large)
+        )
         yield at_most(
             f"Added memory for ten times the input, {family.name}", (more - idle) / (less - idle), 12, "times"
         )
@@ -125,7 +127,7 @@ def _arguments(family: Family, data: Data) -> Iterator[list[object]]:
         yield ["solve", family.model_for(data), path]
 
 
-def _solve(family: Family, data: Data, *limits: object, cache: Path | None = None) -> command.Usage:
+def solve_command(family: Family, data: Data, *limits: object, cache: Path | None = None) -> command.Usage:
     with _arguments(family, data) as arguments:
         return command.measured(*arguments, *limits, cache=cache)
 
@@ -139,5 +141,5 @@ CHECKS: dict[str, Check] = {
     "growth": growth,
     "threads": speed.threads,
     "stopping": stopping,
-    "spellings": spellings.compare,
+    "spellings": partial(spellings.compare, [maxcut.FAMILY, qap.FAMILY, setcover.FAMILY, gap.FAMILY]),
 }

@@ -19,6 +19,8 @@ class Plan:
     options: Mapping[str, Any]
     shares: Sequence[float]
     """The shares of the limit that lsm gets, each in a run of its own because a search plans its time."""
+    hopeless: float | None = None
+    """A peer that is this many percent behind every run of lsm gets no further seed."""
 
     def includes(self, solver: str) -> bool:
         return not self.solvers or solver.lower() in self.solvers
@@ -29,14 +31,26 @@ def missing_peers(family: Family, plan: Plan) -> list[str]:
 
 
 def contest(family: Family, data: Data, plan: Plan) -> Iterator[Run]:
+    ours = []
     if plan.includes(OURS):
         model = compiled(family, data)
         for share in (1,) if family.goal == "satisfy" else plan.shares:
             for seed in range(plan.seeds):
-                yield run_ours(
-                    family, data, model, share * plan.limit, seed, threads=plan.threads, **plan.options
-                )
+                limit = share * plan.limit
+                ours.append(run_ours(family, data, model, limit, seed, threads=plan.threads, **plan.options))
+                yield ours[-1]
     for peer in family.peers:
         if plan.includes(peer.name) and is_installed(peer.needs) and peer.suits(data):
             for seed in range(plan.seeds):
-                yield run_peer(family, data, peer, plan.limit, seed, plan.threads)
+                yield (run := run_peer(family, data, peer, plan.limit, seed, plan.threads))
+                if seed == 0 and plan.hopeless is not None and is_behind(family, run, ours, plan.hopeless):
+                    break
+
+
+def is_behind(family: Family, run: Run, ours: Sequence[Run], percent: float) -> bool:
+    values = [each.value for each in ours]
+    if family.goal == "satisfy" or not values or None in values:
+        return False
+    return run.value is None or all(
+        family.sign * (run.value - value) > abs(value) * percent / 100 for value in values
+    )

@@ -1,5 +1,6 @@
 """A page with the table and plots of all results in a folder."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from bench import results, table
@@ -15,12 +16,20 @@ def write(folder: Path) -> Path:
         "# Solution quality\n",
         table.markdown([each for some in by_family.values() for each in some]),
     ]
-    if is_installed("matplotlib"):
-        from bench import plots
-
-        for name, contests in by_family.items():
-            plots.draw(contests, folder / f"{name}.svg")
-            sections.append(f"## {name}\n\n![Quality over time on {name}]({name}.svg)\n")
+    for name, contests in by_family.items():
+        parts = [
+            part for part in (table.milestones(contests), _plot(contests, folder / f"{name}.svg")) if part
+        ]
+        sections += [f"## {name}\n", *parts] if parts else []
     page = folder / "quality.md"
     page.write_text("\n".join(sections), encoding="utf-8")
     return page
+
+
+def _plot(contests: Sequence[results.Contest], path: Path) -> str:
+    if not is_installed("matplotlib"):
+        return ""
+    from bench import plots
+
+    plots.draw(contests, path)
+    return f"![Quality over time on {path.stem}]({path.name})\n"

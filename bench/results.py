@@ -44,6 +44,15 @@ class Contest:
         costs = [self.cost(run) for run in self.runs_of(solver, share)]
         return median_high(costs) if costs else None
 
+    def seconds_to(self, solver: str, percent: float) -> float:
+        """The median time to come within a gap of the best-known value."""
+        sign = self.family.sign
+        goal = sign * self.best + abs(self.best) * percent / 100
+        return median_high(
+            next((seconds for seconds, value in run.trace if sign * value <= goal), math.inf)
+            for run in self.runs_of(solver)
+        )
+
 
 def load(folder: Path, family: Family) -> list[Contest]:
     path = _path(folder, family)

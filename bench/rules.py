@@ -15,10 +15,14 @@ SHARES = (SHARE_AGAINST_CPSAT, SHARE, 1)
 def floor_holds(contest: Contest) -> bool | None:
     family, ours = contest.family, contest.median(OURS)
     floor = family.floor(contest.instance)
-    if floor is None or contest.best is None or ours is None:
+    if floor is None or ours is None:
+        return None
+    if floor.peer:
+        return ours <= contest.median(floor.peer) if floor.peer in contest.peers else None
+    if contest.best is None:
         return None
     if family.goal == "satisfy":
-        return ours < math.inf
+        return ours < floor.seconds
     return ours <= family.sign * contest.best + floor.allowance(contest.best)
 
 

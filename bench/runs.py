@@ -43,7 +43,8 @@ def compiled(family: Family, data: Data, model: Path | None = None) -> lsm.Model
 
 
 def answer_in(family: Family, result: lsm.Result) -> Answer:
-    return _in_order({**result.values, **result.outputs}[family.answer])
+    reported = {name: _in_order(value) for name, value in {**result.values, **result.outputs}.items()}
+    return family.answer(reported) if callable(family.answer) else reported[family.answer]
 
 
 def run_ours(family: Family, data: Data, model: lsm.Model, limit: float, seed: int, **options: Any) -> Run:

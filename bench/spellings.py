@@ -1,10 +1,9 @@
 """Other ways to write a family's model, with the same answer and objective."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from bench.families import FAMILIES
 from bench.family import MODELS, Data, Family
 from bench.measures import Measure, Setting, at_most, typical
 from bench.runs import compiled, run_ours
@@ -14,20 +13,20 @@ def of(family: Family) -> list[Path]:
     return sorted((MODELS / "spellings").glob(f"{family.name}_*.lsm"))
 
 
-def compare(setting: Setting) -> Iterator[Measure]:
-    for family in filter(of, FAMILIES.values()):
+def compare(families: Sequence[Family], setting: Setting) -> Iterator[Measure]:
+    for family in families:
         name, data = setting.instance(family)
-        plain = _cost(family, data, None, setting.seconds)
+        plain = cost(family, data, None, setting.seconds)
         for path in of(family):
-            behind = (_cost(family, data, path, setting.seconds) - plain) / abs(plain)
+            behind = (cost(family, data, path, setting.seconds) - plain) / abs(plain)
             yield at_most(f"{path.name} behind the plain model, {name}", 100 * behind, 1, "%")
 
 
-def _cost(family: Family, data: Data, path: Path | None, seconds: float) -> float:
+def cost(family: Family, data: Data, path: Path | None, seconds: float) -> float:
     model = compiled(family, data, path)
 
-    def cost(seed: int) -> float:
+    def reached(seed: int) -> float:
         value = run_ours(family, data, model, seconds, seed).value
         return math.inf if value is None else family.sign * value
 
-    return typical(cost)
+    return typical(reached)

@@ -24,6 +24,24 @@ def markdown(contests: Sequence[Contest]) -> str:
     return "\n".join(tables)
 
 
+def milestones(contests: Sequence[Contest]) -> str:
+    """For contests of one family, the time that each side needs to come near the best-known value."""
+    percents = contests[0].family.milestones
+    rows = [
+        [contest.instance, solver, *(_wait(contest, solver, percent) for percent in percents)]
+        for contest in contests
+        for solver in [OURS, *contest.peers]
+        if contest.best is not None and contest.runs_of(solver)
+    ]
+    head = wording.table_head(["Instance", "Solver", *(f"Within {percent:g}%" for percent in percents)])
+    return "\n".join([head, *map(wording.table_row, rows), ""]) if rows and percents else ""
+
+
+def _wait(contest: Contest, solver: str, percent: float) -> str:
+    seconds = contest.seconds_to(solver, percent)
+    return f"over {contest.limit:g} s" if seconds == math.inf else f"{seconds:.3g} s"
+
+
 def _row(contest: Contest) -> str:
     ours = [_figure(contest, contest.median(OURS, share)) for share in rules.SHARES]
     peers = "<br>".join(f"{peer} {_figure(contest, contest.median(peer))}" for peer in contest.peers)

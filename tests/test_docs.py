@@ -84,7 +84,8 @@ def test_every_function_is_described():
 def test_every_command_option_and_bundled_model_is_described():
     options = {spelling for command in cli.commands.values() for p in command.params for spelling in p.opts}
     flags = {spelling for spelling in options if spelling.startswith("-")}
-    assert {*cli.commands, *models.names()} <= quoted("command-line.md")
+    assert set(cli.commands) <= quoted("command-line.md")
+    assert set(models.names()) <= quoted("gallery.md")
     assert flags <= quoted("command-line.md", "methods.md")
 
 

@@ -19,13 +19,17 @@ LIMITS = {
     "min_rest": 2,
     "max_weekends": 0,
 }
+ROADS = {"depot": 1, "dist": SQUARE, "demand": [2, 0, 3], "capacity": 4, "vehicles": 2}
 INSTANCES = {
     "bounded_tree": {"G": GRAPH, "ports": 2},
     "carseq": {"demand": [2, 3], "needs": [[True, False], [True, True]], "most": [1, 1], "window": [2, 3]},
     "clauses": {},
     "coloring": {"G": GRAPH, "k": 3},
+    "flexible_jobshop": {"jobs": 2, "steps": 3, "machines": 3, "duration": [SQUARE, SQUARE[::-1]]},
+    "flowshop": {"jobs": 3, "machines": 3, "duration": SQUARE},
     "gap": {"cost": SQUARE, "size": SQUARE[::-1], "capacity": [5, 5, 5]},
     "hamilton_path": {"G": GRAPH},
+    "jobshop": {"jobs": 3, "machines": 3, "machine": [[0, 1, 2], [1, 0, 2], [2, 0, 1]], "duration": SQUARE},
     "knapsack": {
         "items": [{"name": "tent", "weight": 2.5, "value": 7}, {"name": "pan", "weight": 1, "value": 2}],
         "capacity": 3,
@@ -34,6 +38,7 @@ INSTANCES = {
     "petersen": {},
     "qap": {"Slots": ["x", "y", "z"], "flow": SQUARE, "dist": SQUARE[::-1]},
     "queens": {},
+    "rcpsp": {"duration": [2, 3, 4], "use": SQUARE, "capacity": [9, 2, 7], "successors": [[1, 2], [], []]},
     "rostering": {
         "days": 7,
         "shifts": [{"id": "E", "minutes": 480}, {"id": "L", "minutes": 400}],

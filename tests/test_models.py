@@ -7,6 +7,13 @@ from lsm import models
 
 SQUARE = {"nodes": [1, 2, 3, 4], "edges": [[1, 2, 1], [2, 3, 5], [3, 4, 6], [4, 1, 2], [1, 3, 3]]}
 LIMITS = {"min_minutes": 0, "max_minutes": 960, "min_run": 1, "max_run": 2, "min_rest": 1, "max_weekends": 1}
+ROADS = {
+    "depot": 0,
+    "dist": [[0, 2, 3, 4], [2, 0, 1, 5], [3, 1, 0, 2], [4, 5, 2, 0]],
+    "demand": [0, 2, 2, 2],
+    "capacity": 4,
+    "vehicles": 2,
+}
 
 # The data, and the best objective.
 CASES = {
@@ -14,8 +21,14 @@ CASES = {
     "carseq": ({"demand": [3, 1], "needs": [[True], [False]], "most": [1], "window": [2]}, [1]),
     "clauses": ({}, []),
     "coloring": ({"G": SQUARE, "k": 3}, []),
+    "flexible_jobshop": (
+        {"jobs": 2, "steps": 2, "machines": 2, "duration": [[[2, 5], [3, 0]], [[1, 2], [4, 4]]]},
+        [6],
+    ),
+    "flowshop": ({}, [43]),
     "gap": ({"cost": [[1, 1, 1], [2, 3, 4]], "size": [[1, 1, 1], [1, 1, 1]], "capacity": [2, 2]}, [4]),
     "hamilton_path": ({"G": SQUARE}, []),
+    "jobshop": ({"jobs": 2, "machines": 2, "machine": [[0, 1], [0, 1]], "duration": [[3, 2], [2, 4]]}, [8]),
     "knapsack": (
         {
             "items": [
@@ -35,6 +48,10 @@ CASES = {
     "petersen": ({}, []),
     "qap": ({"flow": [[0, 1, 5], [1, 0, 0], [5, 0, 0]], "dist": [[0, 1, 3], [1, 0, 2], [3, 2, 0]]}, [14]),
     "queens": ({}, []),
+    "rcpsp": (
+        {"duration": [2, 3, 2], "use": [[2], [1], [2]], "capacity": [3], "successors": [[1], [], []]},
+        [5],
+    ),
     "rostering": (
         {
             "days": 3,

@@ -1,5 +1,6 @@
 """The travelling salesman. An instance has either points `x`, `y` or a matrix `dist`."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -77,6 +78,7 @@ FAMILY = Family(
     read=lambda path, _: tsplib.read(path),
     generate=generate,
     sizes=(1000,),
+    milestones=(1, 0.1, 0),
     floors={"pr1002": Floor(percent=0.1), "fnl4461": Floor(percent=0.3), "usa13509": Floor(percent=1)},
-    peers=(lkh.PEER, cpsat.peer(for_cpsat)),
+    peers=(lkh.PEER, replace(cpsat.peer(for_cpsat), suits=lambda data: len(cities(data)) <= 5000)),
 )

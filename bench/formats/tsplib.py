@@ -1,4 +1,4 @@
-"""TSPLIB tours, with the weight types of its most used files."""
+"""TSPLIB graphs and tours, with the weight types of its most used files."""
 
 import re
 from pathlib import Path
@@ -8,16 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bench.family import Data
+from bench.formats import dimacs
 
 
 def read(path: Path) -> Data:
     text = path.read_text()
-    header = dict(re.findall(r"(\w+)\s*:\s*(\S+)", text))
-    count, kind = int(header["DIMENSION"]), header["EDGE_WEIGHT_TYPE"]
+    fields = header(text)
+    count, kind = int(fields["DIMENSION"]), fields["EDGE_WEIGHT_TYPE"]
     if kind == "EXPLICIT":
-        dist = _unfolded(_section(text, "EDGE_WEIGHT"), count, header["EDGE_WEIGHT_FORMAT"])
+        dist = _unfolded(section(text, "EDGE_WEIGHT"), count, fields["EDGE_WEIGHT_FORMAT"])
     else:
-        _, x, y = _section(text, "NODE_COORD").reshape(count, 3).T
+        _, x, y = section(text, "NODE_COORD").reshape(count, 3).T
         if kind == "EUC_2D":
             return {"x": x, "y": y}
         squares = np.subtract.outer(x, x) ** 2 + np.subtract.outer(y, y) ** 2
@@ -30,16 +31,31 @@ def read(path: Path) -> Data:
 def text(data: Data) -> str:
     if "x" in data:
         rows = [(city, *point) for city, point in enumerate(zip(data["x"], data["y"], strict=True), 1)]
-        header = "TYPE: TSP\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION"
+        heading = "TYPE: TSP\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION"
     else:
         rows, kind = data["dist"], "TSP" if (data["dist"] == data["dist"].T).all() else "ATSP"
-        header = (
+        heading = (
             f"TYPE: {kind}\nEDGE_WEIGHT_TYPE: EXPLICIT\nEDGE_WEIGHT_FORMAT: FULL_MATRIX\nEDGE_WEIGHT_SECTION"
         )
-    return "\n".join([f"DIMENSION: {len(rows)}", header, *(" ".join(map(str, row)) for row in rows), ""])
+    return "\n".join([f"DIMENSION: {len(rows)}", heading, *(" ".join(map(str, row)) for row in rows), ""])
 
 
-def _section(text: str, name: str) -> NDArray[Any]:
+def read_graph(path: Path) -> Data:
+    text = path.read_text()
+    ends = section(text, "EDGE_DATA")[:-1].astype(int).reshape(-1, 2)
+    return dimacs.graph(int(header(text)["DIMENSION"]), np.unique(np.sort(ends), axis=0).tolist())
+
+
+def graph_text(graph: Data) -> str:
+    heading = f"TYPE: HCP\nDIMENSION: {len(graph['nodes'])}\nEDGE_DATA_FORMAT: EDGE_LIST\nEDGE_DATA_SECTION"
+    return "\n".join([heading, *(f"{u} {v}" for u, v in graph["edges"]), "-1", "EOF", ""])
+
+
+def header(text: str) -> dict[str, str]:
+    return dict(re.findall(r"(\w+)\s*:\s*(\S+)", text))
+
+
+def section(text: str, name: str) -> NDArray[Any]:
     return np.array(re.split(r"\n\s*[A-Z]", text.partition(f"{name}_SECTION")[2])[0].split(), float)
 
 

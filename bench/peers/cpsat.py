@@ -30,6 +30,10 @@ def integers(model: Model, highest: Any) -> NDArray[Any]:
     return np.vectorize(lambda high: model.new_int_var(0, int(high), ""), [object])(highest)
 
 
+def intervals(model: Model, starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[Any]:
+    return np.vectorize(partial(model.new_fixed_size_interval_var, name=""), [object])(starts, lengths)
+
+
 def choices(model: Model, *shape: int) -> NDArray[Any]:
     """Booleans of which exactly one holds along the last axis."""
     chosen = booleans(model, *shape)

@@ -48,7 +48,7 @@ class Peer:
     solve: Callable[[Data, Attempt], None]
     parallel: bool = False
     suits: Callable[[Data], bool] = lambda _: True
-    """False where the peer's model would not fit in memory."""
+    """False where the peer's model would be too large to build."""
 
 
 def attempted(solve: Callable[[Data, Attempt], None], data: Data, attempt: Attempt) -> Attempt:

@@ -3,7 +3,7 @@
 import re
 
 from naive_expressions import evaluate, unpack
-from naive_values import Array, Graph, Row, Set, keyed, parts, plain, spellings
+from naive_values import Array, Digraph, Graph, Row, Set, keyed, parts, plain, spellings
 
 
 def bind(parameter, statements, data, scope):
@@ -63,8 +63,9 @@ def convert(declared, given, scope):
             return float(given)
         case ("name", "set"):
             return Set(tuple(item) if isinstance(item, list) else item for item in given)
-        case ("name", "graph"):
-            return given if isinstance(given, Graph) else Graph(given.get("nodes", []), given["edges"])
+        case ("name", "graph" | "digraph" as kind):
+            build = Graph if kind == "graph" else Digraph
+            return given if isinstance(given, Graph) else build(given.get("nodes", []), given["edges"])
         case ("table", columns):
             return [Row({name: convert(kind, row[name], scope) for name, kind in columns}) for row in given]
     return member_named(given, keyed(evaluate(declared, scope)))

@@ -4,7 +4,7 @@ import itertools
 import math
 import operator
 
-from naive_values import Condition, Graph, Set, Undefined, plain, spellings
+from naive_values import Array, Condition, Digraph, Graph, Set, Undefined, plain, spellings
 
 ARITHMETIC = {
     "+": operator.add,
@@ -163,12 +163,24 @@ def degree(graph, chosen, node):
     return sum(edge.count(node) for edge in graph.edges if node in edge and chosen[edge])
 
 
-def components(graph, chosen):
-    label = {node: node for node in graph.nodes}
-    for u, v in graph.edges:
-        if chosen[u, v]:
+def picked(members, chosen):
+    """The members whose Boolean holds, in an array over them or a list in their order."""
+    if isinstance(chosen, Array):
+        return [member for member in members if chosen[(member,)]]
+    return [member for member, is_chosen in zip(members, chosen, strict=True) if is_chosen]
+
+
+def subgraph(graph, chosen_edges, chosen_nodes=None):
+    nodes = list(graph.nodes) if chosen_nodes is None else picked(graph.nodes, chosen_nodes)
+    return nodes, picked(graph.edges, chosen_edges)
+
+
+def extra_components(nodes, edges):
+    label = {node: node for node in nodes}
+    for u, v in edges:
+        if u in label and v in label:
             label = {node: label[u] if old == label[v] else old for node, old in label.items()}
-    return len(set(label.values()))
+    return max(0, len(set(label.values())) - 1)
 
 
 def global_constraint(proximity):
@@ -186,15 +198,19 @@ def all_different(items):
 
 
 @global_constraint
-def tree(graph, chosen):
-    n = len(graph.nodes)
-    edges = sum(bool(chosen[edge]) for edge in graph.edges)
-    return n * (components(graph, chosen) - 1) + abs(edges - n + 1) if n else 0
+def tree(graph, *chosen):
+    nodes, edges = subgraph(graph, *chosen)
+    loose_ends = sum(end not in nodes for edge in edges for end in edge)
+    return (
+        len(graph.nodes) * extra_components(nodes, edges)
+        + abs(len(edges) - max(0, len(nodes) - 1))
+        + loose_ends
+    )
 
 
 @global_constraint
-def connected(graph, chosen):
-    return max(0, components(graph, chosen) - 1)
+def connected(graph, *chosen):
+    return extra_components(*subgraph(graph, *chosen))
 
 
 @global_constraint
@@ -257,6 +273,7 @@ BUILT_INS = {
     "cycle": cycle,
     "position": position,
     "graph": Graph,
+    "digraph": Digraph,
     "degree": degree,
     "AllDifferent": all_different,
     "Tree": tree,

@@ -127,12 +127,15 @@ class Array:
 
 
 class Graph:
+    edge = Edge
+
     def __init__(self, *nodes_and_edges):
         *nodes, edges = map(list, nodes_and_edges)
         weights = {}
         for u, v, *weight in edges:
-            if (v, u) not in weights:
-                weights[Edge((u, v))] = weight[0] if weight else 1
+            edge = self.edge((u, v))
+            if not any(spelling in weights for spelling in spellings(edge)):
+                weights[edge] = weight[0] if weight else 1
         self.nodes = Set(itertools.chain(*nodes, *weights))
         self.edges = Set(weights)
         self.fields = {
@@ -143,7 +146,18 @@ class Graph:
         }
 
     def neighbors(self, node):
-        return Set(v for edge in self.edges for u, v in spellings(edge) if u == node)
+        return Set(v for edge in self.edges for u, v in [edge, edge[::-1]] if u == node)
+
+
+class Digraph(Graph):
+    edge = tuple
+
+    def __init__(self, *nodes_and_edges):
+        super().__init__(*nodes_and_edges)
+        self.fields |= {
+            "successors": Array(((w,), Set(v for u, v in self.edges if u == w)) for w in self.nodes),
+            "predecessors": Array(((w,), Set(u for u, v in self.edges if v == w)) for w in self.nodes),
+        }
 
 
 def nest(entries):

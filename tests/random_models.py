@@ -17,11 +17,15 @@ __all__ = ["random_model", "reducible_model", "structured_model"]
 MOST_ASSIGNMENTS = 400
 
 
-def random_model(seed):
+def random_model(seed, always=None):
+    """`always` is one more declaration, which the model is sure to have."""
     rng = random.Random(seed)
     grammar = Grammar(rng, unguarded=rng.random() < 0.3)
     grammar.add_leaves("loops", "for $i in 0..2", "for $i in <set>", "for $i in 1..3 if <bool:$i>")
     lines, assignments = integer(rng, grammar)
+    if always:
+        more_lines, size = always(rng, grammar)
+        lines, assignments = lines + more_lines, assignments * size
     for declare, most in rng.sample(DECLARATIONS, rng.randint(1, 4)):
         if assignments * most <= MOST_ASSIGNMENTS:
             more_lines, size = declare(rng, grammar)
@@ -165,6 +169,23 @@ def graph(rng, grammar):
         "var e[G.edges]: bool",
         "let unused[edge in G.edges] = not e[edge]",
     ], 2 ** len(edges)
+
+
+def subgraph(rng, grammar):
+    """Chosen nodes as well as edges, which may have a direction."""
+    kind = rng.choice(["graph", "digraph"])
+    pairs = list(itertools.product(range(1, 4), repeat=2))
+    edges = rng.sample([(u, v) for u, v in pairs if u <= v or kind == "digraph"], rng.randint(1, 4))
+    grammar.add_leaves("bool", "on[1]", "on[3]", *(f"arc[{u}, {v}]" for u, v in edges))
+    grammar.add_leaves(
+        "bool", "Tree(D, arc, on)", "Connected(D, arc, on)", "Tree(D, arc)", "Connected(D, arc)"
+    )
+    grammar.add_leaves("side", "neighbors", *["successors", "predecessors"] * (kind == "digraph"))
+    grammar.add_forms("bool", "Tree(D, arc, [<bool:$i> for $i in D.nodes])", "((<int>, <count>) in D.edges)")
+    grammar.add_forms("bool", "Connected(D, [<bool:$i;$j> for ($i, $j) in D.edges], on)")
+    grammar.add_forms("int", "degree(D, arc, <count>)", "sum(on[$u] for $u in D.<side>[1 + <int> % 3])")
+    grammar.partial.append(("arc[$v, 2]", "($v, 2) in D.edges"))
+    return [f"let D = {kind}(1..3, {edges})", "var arc[D.edges], on[D.nodes]: bool"], 2 ** (3 + len(edges))
 
 
 # With the most assignments that each can have.

@@ -6,11 +6,11 @@ import random
 from random_grammar import Grammar
 
 
-def structured_model(seed, tiny=False):
+def structured_model(seed, tiny=False, families=None):
     """Has 10 to 60 variables, counting each place of a permutation; if tiny, under 1,000 assignments."""
     writer = Writer(random.Random(seed), tiny)
     rng = writer.rng
-    for family in dict.fromkeys(rng.choices(FAMILIES, k=1 if tiny else rng.choice([1, 1, 2]))):
+    for family in dict.fromkeys(rng.choices(families or FAMILIES, k=1 if tiny else rng.choice([1, 1, 2]))):
         family(writer)
     if rng.random() < 0.3:
         writer.require(writer.grammar.fill("<bool>"))

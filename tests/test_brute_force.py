@@ -11,7 +11,8 @@ from functools import partial
 
 import naive
 import pytest
-from random_models import random_model, reducible_model, structured_model
+from random_models import random_model, reducible_model, structured_model, subgraph
+from random_schedules import schedule_model, task_model
 from test_engine import walk_and_compare
 from test_presolve import compare_space
 
@@ -19,7 +20,9 @@ import lsm
 from lsm.backends import BACKENDS
 
 TINY = {"random": random_model, "tiny": partial(structured_model, tiny=True), "reducible": reducible_model}
-GENERATORS = TINY | {"structured": structured_model}
+TINY |= {"subgraph": partial(random_model, always=subgraph)}
+TINY |= {"tasks": task_model, "tiny_schedule": partial(schedule_model, tiny=True)}
+GENERATORS = TINY | {"structured": structured_model, "schedule": schedule_model}
 SAMPLE = 24
 
 
@@ -109,17 +112,17 @@ def cases(**counts):
     return pytest.mark.parametrize(("kind", "seed"), [(k, s) for k, n in counts.items() for s in range(n)])
 
 
-@cases(random=120, tiny=20, structured=10)
+@cases(random=120, tiny=20, structured=10, subgraph=15, tasks=20, schedule=5)
 def test_check_agrees_with_the_judge(kind, seed):
     compare_checks(GENERATORS[kind](seed), seed)
 
 
-@cases(random=20, tiny=15, structured=15)
+@cases(random=20, tiny=15, structured=15, tasks=4, schedule=6)
 def test_every_backend_reports_the_truth(kind, seed):
     compare_backends(GENERATORS[kind](seed), seed)
 
 
-@cases(random=40, tiny=30)
+@cases(random=40, tiny=30, subgraph=5, tasks=5, tiny_schedule=15)
 def test_the_default_search_finds_the_optimum(kind, seed):
     compare_optimum(GENERATORS[kind](seed), seed)
 

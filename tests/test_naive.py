@@ -52,6 +52,9 @@ def test_undefined(expression):
         ("Partition([a, b])", 1 + 2),  # 2 is used twice, 3 and 4 never
         ("Partition([a])", 1),
         ("Disjoint([a, b, [1, 2, 9]])", 1 + 2),
+        ("Tree(graph([(1, 2), (2, 3), (3, 3)]), [true, false, true], [true, false, true])", 3 + 1 + 1),
+        ("digraph([(1, 2), (3, 1), (1, 4)]).successors[1] != {2, 4}", 1),
+        ("digraph([(1, 2), (3, 1), (1, 4)]).predecessors[1] != {3}", 1),
         ("not Disjoint([a, [3]])", 1),
         ("NoOverlap([(0, 4), (2, 5), (3, 1), (7, 2)])", 2 + 1 + 1),
         ("NoOverlap([(0, 4), (2, 0), (3, -2)])", 0),
@@ -60,7 +63,7 @@ def test_undefined(expression):
         ("Cumulative([(0, 10**12, 2), (10**12, 1, 1)], 1)", 10**12),
     ],
 )
-def test_proximity_of_lists_and_tasks(condition, h):
+def test_proximity_of_lists_tasks_and_subgraphs(condition, h):
     model = naive.Model(f"var a: list(1..3) var b: list(2..4) constraint {condition}")
     assert model.judge({"a": [2, 1], "b": [2]}).proximity == pytest.approx(h, rel=1e-15)
 
@@ -91,6 +94,10 @@ def test_petersen_has_proximity_22_plus_1():
         ("var r[1..2]: list(1..3) constraint Partition(r)", 16 * 16, 6 * 4),
         ("var r[1..2]: list(1..2) constraint Disjoint(r)", 5 * 5, 1 + 4 + 6),
         ("var r: list(1..3) constraint position(r, 2) == 1", 16, 4),
+        # The empty tree, three nodes, two edges and the whole path.
+        ("let G = graph([(1, 2), (2, 3)]) var x[G.edges], y[G.nodes]: bool constraint Tree(G, x, y)", 32, 7),
+        ("let G = graph([(1, 2)]) var x[G.edges], y[G.nodes]: bool constraint Connected(G, x, y)", 8, 7),
+        ("let G = digraph([(1, 2), (2, 1), (2, 3)]) var x[G.edges]: bool constraint Tree(G, x)", 8, 2),
         ("var r: list(1..0)", 1, 1),
         ("var a, b: 0..3 constraint NoOverlap([(a, 2), (b, 3)])", 16, 3 + 1),
     ],

@@ -1,15 +1,16 @@
 """The permutation flow shop."""
 
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from bench.families import jobshop
 from bench.family import Answer, Data, Family, require
 from bench.peers import cpsat
+
+NO_PRESOLVE = {"cp_model_presolve": False, "cp_model_probing_level": 0}
+"""Or it would take most of the time."""
 
 
 def generate(rng: Generator, jobs: int) -> Data:
@@ -42,24 +43,23 @@ def inserted_order(duration: NDArray[Any]) -> list[int]:
 
 
 def for_cpsat(model: cpsat.Model, data: Data) -> cpsat.Reader:
-    """One Boolean for each pair of jobs orders it on all machines. The order by insertion is the hint."""
+    """A job for each place, and its finish on each machine. The order by insertion is the hint."""
     duration = data["duration"]
     order = inserted_order(duration)
-    hinted = finishes(duration[order])[np.argsort(order)]
-    start = cpsat.integers(model, hinted.max() - duration)
-    finish = start + duration
-    for steps in cpsat.intervals(model, start, duration).T:
-        model.add_no_overlap(steps)
-    for a, b in combinations(order, 2):
-        is_first = model.new_bool_var("")
-        model.add_hint(is_first, True)
-        for first, second, literal in [(a, b, is_first), (b, a, ~is_first)]:
-            for done, following in zip(finish[first], start[second], strict=True):
-                model.add(done <= following).only_enforce_if(literal)
-    model.add_hint(jobshop.minimize_makespan(model, start, finish, hinted.max()), hinted.max())
-    for variable, value in zip(start.flat, (hinted - duration).flat, strict=True):
-        model.add_hint(variable, value)
-    return cpsat.reader(start[:, 0], lambda values: 1 + values.argsort())
+    hinted = finishes(duration[order])
+    placed = cpsat.choices(model, len(order), len(order))
+    for places in placed.T:
+        model.add_exactly_one(places)
+    finish = cpsat.integers(model, np.full_like(duration, hinted.max()))
+    for (place, machine), done in np.ndenumerate(finish):
+        start = done - cpsat.dot(duration[:, machine], placed[place])
+        model.add(start >= (finish[place - 1, machine] if place else 0))
+        model.add(start >= (finish[place, machine - 1] if machine else 0))
+        model.add_hint(done, hinted[place, machine])
+    for (place, job), literal in np.ndenumerate(placed):
+        model.add_hint(literal, order[place] == job)
+    model.minimize(finish[-1, -1])
+    return cpsat.reader(placed, lambda values: 1 + values.argmax(axis=1))
 
 
 FAMILY = Family(
@@ -70,5 +70,5 @@ FAMILY = Family(
     check=check,
     generate=generate,
     sizes=(50, 100),
-    peers=(cpsat.peer(for_cpsat),),
+    peers=(cpsat.peer(for_cpsat, **NO_PRESOLVE),),
 )

@@ -9,13 +9,14 @@ import numpy as np
 
 from lsm.compiler import recurrences, routes, schedules, tours, trees
 from lsm.compiler.circuit import Circuit, Terms
-from lsm.compiler.columns import CHUNK, Array, is_uniform, join, lengths, owners, release_memory, stretches
+from lsm.compiler.columns import CHUNK, Array, is_uniform, join, lengths, release_memory, stretches
 from lsm.compiler.ground.model import Grounded
-from lsm.compiler.native import Records
 from lsm.compiler.presolve import Stage, Translation, first_stage, presolve
 from lsm.compiler.proximity import arcs, clauses, components, distinct, general, rows, tables, unary
 from lsm.compiler.proximity.block import Kind, Plan, Recogniser
-from lsm.compiler.proximity.state import DERIVED, FREE, Group, Space, Variable
+from lsm.compiler.proximity.measures import Measures, measure
+from lsm.compiler.proximity.state import Space
+from lsm.compiler.space import space_of
 from lsm.compiler.structure.analysis import Analysis
 from lsm.compiler.structure.atoms import EXACT, Atoms
 from lsm.compiler.structure.groups import Groups, find_groups
@@ -62,6 +63,7 @@ class Problem:
     size: int  # a measure of how much there is to search
     translation: Translation
     shares: list[Share]
+    measures: Measures | None  # of its lists
     # Each with the problem of the atoms that it does not cover.
     structures: dict[Structure, "Problem"] = field(default_factory=dict)
 
@@ -130,7 +132,7 @@ def _problem(grounded: Grounded, stage: Stage, derive: bool) -> Problem:
     if len(groups.kept):
         levels[0] = stage.hard[np.delete(np.arange(len(stage.hard)), groups.kept)]
     analysis = Analysis(stage.rules.algebra, levels) if groups.spares else stage.analysis
-    outline = Outline(analysis, groups, levels, stage.low, stage.high)
+    outline = Outline(analysis, groups, levels, stage.low, stage.high, measure(grounded.circuit))
     problem = _with_blocks(grounded, stage, outline, levels)
     for structure in filter(None, (find(outline) for find in FINDERS if derive)):
         rest = [atoms[~covered] for atoms, covered in zip(levels, structure.covered, strict=True)]
@@ -146,7 +148,7 @@ def _with_blocks(grounded: Grounded, stage: Stage, outline: Outline, levels: lis
     tidy(grounded)
     return Problem(
         grounded,
-        _space(stage, analysis, groups, plans),
+        space_of(stage, analysis, groups, plans),
         groups,
         circuit.sizes.copy(),
         plans,
@@ -157,6 +159,7 @@ def _with_blocks(grounded: Grounded, stage: Stage, outline: Outline, levels: lis
         size=int(np.minimum(circuit.sizes, 64).sum()) + sum(len(plan.atoms) for plan in plans),
         translation=stage.translation(),
         shares=[Share(None, stage.hard.by_origin(groups.kept)), *shares],
+        measures=outline.measures,
     )
 
 
@@ -210,41 +213,3 @@ def _plan_blocks(
         key=lambda p: (p.block is None, not p.kind.reads_pieces, p.level == 0, not p.kind.keeps_scores)
     )
     return plans, constants, shares
-
-
-def _space(stage: Stage, analysis: Analysis, groups: Groups, plans: list[Plan]) -> Space:
-    sizes = analysis.circuit.sizes
-    variables = Records(Variable, len(sizes), high=sizes - 1, slot=analysis.slot, group=FREE, position=-1)
-    columns = variables.columns
-    columns["low"][: len(stage.low)], columns["high"][: len(stage.high)] = stage.low, stage.high
-    columns["group"][stage.replaced] = np.where(stage.low == stage.high, FREE, DERIVED)[stage.replaced]
-    for number, plan in enumerate(plans):
-        watched = np.zeros(len(sizes), bool)
-        watched[plan.watched] = True
-        columns["watchers"] |= watched * (1 << number)
-    # Shuffling heeds no range, so in a group it is for the constraints to narrow it.
-    columns["low"][groups.members], columns["high"][groups.members] = 0, sizes[groups.members] - 1
-    columns["group"][groups.members] = owners(groups.offsets)
-    columns["position"][groups.members] = np.arange(len(groups.members))
-    watchers = np.zeros(len(groups.inverse), np.int64)
-    np.bitwise_or.at(watchers, owners(groups.offsets), columns["watchers"][groups.members])
-    for group in (groups.inverse >= 0).nonzero()[0]:
-        positions = slice(groups.inverse[group], groups.inverse[group] + lengths(groups.offsets)[group])
-        watchers[group] |= np.bitwise_or.reduce(columns["watchers"][positions])
-        columns["group"][positions], columns["position"][positions] = DERIVED, ~groups.offsets[group]
-    free = (columns["group"] == FREE) & (columns["low"] < columns["high"]) & (columns["watchers"] != 0)
-    records = Records(
-        Group,
-        len(watchers),
-        start=groups.offsets[:-1],
-        stop=groups.offsets[1:],
-        inverse=groups.inverse,
-        watchers=watchers,
-    )
-    return Space(
-        variables=variables,
-        free=free.nonzero()[0],
-        groups=records,
-        members=groups.members,
-        slots=analysis.slots,
-    )

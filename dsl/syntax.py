@@ -154,6 +154,14 @@ class Declaration:
     name: str
     indices: tuple[Loop, ...]
 
+    @cached_property
+    def free_names(self) -> frozenset[str]:
+        """The names that any part of the declaration uses."""
+        parts = list(vars(self).values())
+        for part in parts:
+            parts += [part.of, *part.columns.values()] if isinstance(part, Type) else []
+        return names_used(self.indices, *(part for part in parts if isinstance(part, Expression)))
+
 
 @_node
 class Param(Declaration):

@@ -200,4 +200,8 @@ def _walk(worker: Worker) -> Iterator[Array]:
             other = rng.choice(members[values[members] != values[variable]])
             values[[variable, other]] = values[[other, variable]]
         problem.grounded.circuit.complete(values)
+        if problem.measures:
+            worker.search.value[:] = values
+            worker.begin()
+            values = worker.search.value.copy()
         yield problem.translation.to_model(values)

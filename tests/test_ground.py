@@ -183,8 +183,6 @@ def test_views():
     [
         ("minimize sum(summ([]) for i in [])", "did you mean 'sum'"),
         ("minimize abs(1, 2)", r"the form is abs\(x\)"),
-        ("var r: list(1..3)", "not supported yet"),
-        ("constraint NoOverlap([])", "NoOverlap.* not supported yet"),
         ("var x: {0.5, 1}", "not floats"),
         ("var x: {{1}, {2}}", "a member of this one is a set"),
         ("var x[1..3]: bool constraint x[i + 1] for i in 1..3", r"index 4 .* takes 1..3 .*where i = 3"),

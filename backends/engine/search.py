@@ -49,6 +49,9 @@ class Search(State):
     # The engine's own entries, so that backends call them and need not compile them again.
     reset: int
     commit: int
+    # If not 0, an entry that is called with `(definer, search, afresh)` to bring derived variables along.
+    define: int
+    definer: int
     # If not 0, an entry that is called with `(observer, search)` after each commit and reset.
     observe: int
     observer: int
@@ -196,6 +199,10 @@ def price(search: Search, bound: float) -> float:
     search.work += 8
     for level in range(len(search.delta)):
         search.delta[level] = 0.0
+    if search.define:
+        spell_out(search)
+        call(search.define, search.definer, search, 0)
+        pending = move.watchers
     if move.pieces:
         ask(search, pending & search.piecewise, math.inf)
         pending &= ~search.piecewise
@@ -303,6 +310,8 @@ def magnitude(search: Search) -> float:
 def reset(search: Search) -> None:
     """Work everything out afresh from `value`, which the caller may have rewritten."""
     search.violated, search.weighted = 0, 0.0
+    if search.define:
+        call(search.define, search.definer, search, 1)
     for constraint in range(len(search.h)):
         search.h[constraint] = 0.0
     for at in range(len(search.score)):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from lsm.backends.engine.definer import define, new_definer
 from lsm.backends.engine.search import TRACE_WIDTH, Operations, Search, commit, reset
 from lsm.compiler.columns import Array, filled, lengths, owners, runs, spans, stable_order
 from lsm.compiler.lower import Problem
@@ -75,6 +76,10 @@ class Worker:
                 1 / (plan.units + (plan.units == 0)) if calibrated else 1
             )
             at += len(plan.units)
+        if self.problem.measures and self.problem is self.run.problem:
+            definer = new_definer(self.problem)
+            search.define, search.definer = define.load(), definer.address
+            self.retained.append(definer)
         search.reset, search.commit = reset.load(), commit.load()
         reset(search)
 

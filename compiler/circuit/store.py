@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from lsm.compiler.circuit.deals import Deals
 from lsm.compiler.circuit.evaluation import Values, compute, read
 from lsm.compiler.circuit.intervals import Interval, aggregate_bounds, scalar_bounds
 from lsm.compiler.circuit.operations import INTEGER_VALUED, SCALAR, Op, finite
@@ -62,6 +63,7 @@ class Circuit:
         self.graphs: list[tuple[int, Array]] = []
         self.largest = 1  # no integer node is ever further from 0
         self.permutations: dict[int, Permutation] = {}
+        self.deals: Deals | None = None
         self._table_bounds: list[tuple[float, float]] = []
         self._sizes, self._variable_nodes = Pool(np.int64), Pool(np.int32)
         self._op, self._real, self._real_arguments = Pool(np.uint8), Pool(np.bool_), Pool(np.bool_)
@@ -155,9 +157,9 @@ class Circuit:
         return len(self.graphs) - 1
 
     def borrow_data(self, other: "Circuit") -> None:
-        """Refer to the tables, graphs and permutations of `other` by the same numbers."""
+        """Refer to the tables, graphs, permutations and deals of `other` by the same numbers."""
         self.tables, self._table_bounds = list(other.tables), list(other._table_bounds)
-        self.graphs, self.permutations = list(other.graphs), other.permutations
+        self.graphs, self.permutations, self.deals = list(other.graphs), other.permutations, other.deals
 
     def make(self, op: Op, arguments: Terms, offsets: Array, real: bool | None = None) -> Terms:
         """A node for each row of arguments, or its value where they are all data.

@@ -1,14 +1,38 @@
 """The binary operators, on numbers, sets, lists and strings."""
 
+from dataclasses import replace
+
 from lsm.compiler.circuit import Op, Terms
+from lsm.compiler.columns import extent
 from lsm.compiler.ground.coercion import as_numbers, is_text, unmixed
 from lsm.compiler.ground.comparison import contains
 from lsm.compiler.ground.frames import Frame
 from lsm.compiler.ground.plain import from_python, to_python
-from lsm.compiler.ground.sequences import COLLECTION_KINDS, as_collection, is_set, joined, spread
-from lsm.compiler.ground.values import Condition, Nothing, Numbers, Ranges, Tuples, Value, complement, zeros
+from lsm.compiler.ground.sequences import (
+    COLLECTION_KINDS,
+    Collection,
+    as_collection,
+    is_set,
+    joined,
+    nth,
+    spread,
+)
+from lsm.compiler.ground.values import (
+    Condition,
+    Lists,
+    Nothing,
+    Numbers,
+    Paths,
+    Ranges,
+    Tuples,
+    Value,
+    complement,
+    zeros,
+)
 from lsm.compiler.ground.vectors import exceeds, fractional, masked, never, pairwise, vanishes
+from lsm.compiler.ground.world import World
 
+_MOST_PADDING = 4
 _DIVISIONS = {"/": Op.DIVIDE, "//": Op.FLOOR_DIVIDE, "%": Op.MODULO}
 
 
@@ -71,7 +95,22 @@ def _join(frame: Frame, left: Value, right: Value) -> Value:
         raise world.error(f"cannot add {left.noun} and {right.noun}")
     if is_set(left) and is_set(right):
         raise world.error("'+' joins lists; for the union of sets, did you mean '|'?")
-    return joined(world, [spread(world, as_collection(frame, side)) for side in (left, right)]).as_lists()
+    one, other = as_collection(frame, left), as_collection(frame, right)
+    if isinstance(one, Paths) and not one.pairs and (items := _few_items(world, other)) is not None:
+        return replace(one, after=one.after + items)
+    if isinstance(other, Paths) and not other.pairs and (items := _few_items(world, one)) is not None:
+        return replace(other, before=items + other.before)
+    return joined(world, [spread(world, side) for side in (one, other)]).as_lists()
+
+
+def _few_items(world: World, lists: Collection) -> tuple[Value, ...] | None:
+    """A column for each item, if the lists are all of one small length."""
+    if type(lists) is not Lists or not lists.is_fixed or lists.pool.repeats:
+        return None
+    fewest, most = extent(lists.count.const)
+    if not fewest == most <= _MOST_PADDING:
+        return None
+    return tuple(nth(world, lists, Terms.constant(at, len(lists))) for at in range(most))
 
 
 def _set_operation(frame: Frame, operator: str, left: Value, right: Value) -> Value:

@@ -20,7 +20,7 @@ from lsm.compiler.ground.layout import Axis, Layout
 from lsm.compiler.ground.merging import concat
 from lsm.compiler.ground.plain import Read, show, to_python
 from lsm.compiler.ground.sequences import COLLECTION_KINDS, as_collection, is_set, length, nth
-from lsm.compiler.ground.values import Arrays, Lists, Nothing, Pool, Tuples, Value, zeros
+from lsm.compiler.ground.values import Arrays, Lists, Nothing, Paths, Pool, Tuples, Value, zeros
 from lsm.compiler.ground.vectors import outside, select_terms
 from lsm.compiler.ground.world import World
 from lsm.dsl.errors import suggest
@@ -197,6 +197,8 @@ def _index_list(frame: Frame, base: Value, key: Value) -> Value:
     ):
         return base.parts[first]
     collection = as_collection(frame, base)
+    if isinstance(collection, Paths) and (item := collection.variables.at_cursor(collection, place)):
+        return item
     size = length(world, collection)
 
     def explain(row: int) -> str:

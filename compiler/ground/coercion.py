@@ -4,6 +4,7 @@ import numpy as np
 
 from lsm.compiler.circuit import Terms
 from lsm.compiler.ground.frames import Frame
+from lsm.compiler.ground.inputs import RepeatedKey
 from lsm.compiler.ground.plain import from_python, show, to_python
 from lsm.compiler.ground.values import (
     Condition,
@@ -18,7 +19,6 @@ from lsm.compiler.ground.values import (
 )
 from lsm.compiler.ground.vectors import clipped, fractional, lookup, never, recode, select_terms
 from lsm.compiler.ground.world import World
-from lsm.dsl.errors import DataError
 
 _MOST_LABELLED_NUMBERS = 1 << 16
 
@@ -49,12 +49,14 @@ def require_key(world: World, table: Table) -> None:
     """From now on the table's first column is its key."""
     if not table.unique:
         name, column = next(iter(table.columns.items()))
-        seen: set[object] = set()
+        seen: dict[object, int] = {}
         for row, key in enumerate(to_python(world, column, frozen=True)):
-            if key in seen:
+            if seen.setdefault(key, row) != row:
                 message = f"{table.name}[{row}].{name} repeats the key {show(world, column, row)}"
-                raise DataError(f"{message}; used as a set, a table needs a unique first column", world.place)
-            seen.add(key)
+                advice = "used as a set, a table needs a unique first column"
+                error = RepeatedKey(f"{message}; {advice}", world.place)
+                error.table, error.rows = table.name, (seen[key], row)
+                raise error
     table.keyed = True
 
 

@@ -36,6 +36,7 @@ from lsm.compiler.ground.values import (
     Members,
     Nothing,
     Numbers,
+    Paths,
     Ranges,
     Rows,
     Scalars,
@@ -176,6 +177,8 @@ def contains(frame: Frame, collection: Collection, item: Value, strict: bool = T
     world = frame.world
     if not len(item):
         return zeros(0)
+    if isinstance(collection, Paths) and collection.is_bare and is_exact(item):
+        return locate(world, collection, item, strict)[1]
     members = Numbers(collection.low) if isinstance(collection, Ranges) else collection.pool.items
     if not len(members) or _strangers(item, members):
         return zeros(len(item))
@@ -194,6 +197,17 @@ def contains(frame: Frame, collection: Collection, item: Value, strict: bool = T
     items = spread(world, collection, merge=False)
     hits = matches(frame, items, item)
     return world.algebra.maximum(hits, items.offsets)
+
+
+def locate(world: World, lists: Paths, item: Value, strict: bool = True) -> tuple[Terms, Terms]:
+    """The item's rank in the set of each list, and the truth of its being in the list."""
+    variables, sets = lists.variables, lists.variables.dealt[lists.numbers]
+    members = variables.members(sets[np.arange(1)], zeros(1))
+    if _strangers(item, members) or (not strict and len({_kind(item), _kind(members)} - {None}) > 1):
+        return zeros(len(item)), zeros(len(item))
+    check_comparable(world, item, members)
+    ranks, missing = variables.find(sets, item)
+    return ranks, masked(world, complement(missing), variables.holds(lists.numbers, ranks))
 
 
 def matches(frame: Frame, items: Items, sought: Value) -> Terms:

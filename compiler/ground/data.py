@@ -8,7 +8,7 @@ import numpy as np
 
 from lsm.compiler.ground.arrays import Stored
 from lsm.compiler.ground.frames import Frame
-from lsm.compiler.ground.inputs import Labelled, Ragged
+from lsm.compiler.ground.inputs import Deferred, Labelled, Ragged
 from lsm.compiler.ground.nested import key_parts, read_entries, undress
 from lsm.compiler.ground.plain import (
     Entries,
@@ -58,6 +58,8 @@ def _names(loop: syntax.Loop, param: syntax.Param) -> bool:
 
 def _keys_at(array: Any, depth: int, rank: int) -> object:
     """The keys of one level of an array. If it is misshapen, reading the array will say so."""
+    if isinstance(array, Deferred):
+        return array.keys(depth)
     array = undress(array)
     if isinstance(array, Labelled):
         return array.labels[depth] if depth < len(array.labels) else []
@@ -79,6 +81,8 @@ def _keys_at(array: Any, depth: int, rank: int) -> object:
 
 def bind_param(world: World, node: syntax.Param, data: Mapping[str, object]) -> Stored:
     scope = Scope(world, node.indices)
+    if isinstance(given := data.get(node.name), Deferred):
+        return Stored(node.name, scope.layout, given.read(scope))
     try:
         if node.name in data:
             entries = read_entries(world, node.name, scope.layout, data[node.name])

@@ -7,7 +7,15 @@ import numpy as np
 
 from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import Array
-from lsm.compiler.ground import arrays, comparison, connectivity, functions  # noqa: F401 (to register them)
+from lsm.compiler.ground import (  # noqa: F401 (some only register their functions)
+    arrays,
+    bags,
+    comparison,
+    connectivity,
+    functions,
+    partitions,
+    scheduling,
+)
 from lsm.compiler.ground.arithmetic import finite, operate
 from lsm.compiler.ground.coercion import as_condition, as_numbers, choose, is_numeric, resolve
 from lsm.compiler.ground.frames import Faults, Frame
@@ -208,6 +216,8 @@ def _field(node: syntax.Field, frame: Frame) -> Value:
 
 
 def _call(node: syntax.Call, frame: Frame) -> Value:
+    if frame.world.lists and (value := bags.call(node, frame)):
+        return value
     source = node.arguments[0] if node.name in ("any", "all") else None
     if isinstance(source, syntax.Comprehension) and source.kind == "generator":
         # It is run here, since each of its items guards the later ones.

@@ -1,11 +1,12 @@
 """The built-in functions on numbers and collections. Those on graphs are in `connectivity`."""
 
+from dataclasses import replace
 from functools import partial, reduce
 
 import numpy as np
 
 from lsm.compiler.circuit import Op, Terms
-from lsm.compiler.columns import offsets_of, owners
+from lsm.compiler.circuit.deals import Fact
 from lsm.compiler.ground.arithmetic import finite, operate
 from lsm.compiler.ground.coercion import (
     as_labels,
@@ -15,7 +16,7 @@ from lsm.compiler.ground.coercion import (
     resolve,
     unmixed,
 )
-from lsm.compiler.ground.comparison import alphabetical, equal, indexed_members, matches
+from lsm.compiler.ground.comparison import alphabetical, equal, indexed_members, is_exact, locate, matches
 from lsm.compiler.ground.frames import Frame
 from lsm.compiler.ground.keys import Keys
 from lsm.compiler.ground.logic import least_present, quantify, violation
@@ -25,10 +26,10 @@ from lsm.compiler.ground.registry import built_in
 from lsm.compiler.ground.sequences import (
     Items,
     as_collection,
-    capacity,
     count_distinct,
     is_set,
     length,
+    neighbours,
     nth,
     spread,
 )
@@ -39,6 +40,7 @@ from lsm.compiler.ground.values import (
     Lists,
     Nothing,
     Numbers,
+    Paths,
     Ranges,
     Rows,
     Tuples,
@@ -167,29 +169,25 @@ def _round(frame: Frame, x: Value) -> Value:
     return Numbers(frame.world.algebra.round(as_numbers(frame, x)))
 
 
-def _neighbours(closed: bool, frame: Frame, value: Value) -> Value:
-    world = frame.world
+def _pairs(name: str, frame: Frame, value: Value) -> Value:
     lists = as_collection(frame, value)
-    counts = np.maximum(capacity(world, lists) - (not closed), 0)
-    world.spend(counts)
-    offsets = offsets_of(counts)
-    owner, step = owners(offsets), steps(offsets)
-    each, size = lists.take(owner), length(world, lists)[owner]
-    here, following = Terms.data(step), Terms.data(step + 1)
-    goes_on = exceeds(world, size, following)
-    pairs = Tuples([nth(world, each, here), nth(world, each, masked(world, goes_on, following))])
-    return Items(pairs, offsets).kept(world, exceeds(world, size, here) if closed else goes_on).as_lists()
+    if isinstance(lists, Paths) and not lists.pairs:
+        return replace(lists, pairs=name)
+    return neighbours(frame.world, lists, closed=name == "cycle")
 
 
-built_in("pairwise(list)")(partial(_neighbours, False))
-built_in("cycle(list)")(partial(_neighbours, True))
+built_in("pairwise(list)")(partial(_pairs, "pairwise"))
+built_in("cycle(list)")(partial(_pairs, "cycle"))
 
 
 @built_in("position(list, item)")
 def _position(frame: Frame, value: Value, item: Value) -> Value:
     world = frame.world
     lists = as_collection(frame, value)
-    if isinstance(lists, Lists) and lists.pool.permutations and lists.start.is_data:
+    if isinstance(lists, Paths) and lists.is_bare and is_exact(item):
+        rank, held = locate(world, lists, item)
+        position, missing = lists.variables.of_members(Fact.RANK, lists.numbers, rank), complement(held)
+    elif isinstance(lists, Lists) and lists.pool.permutations and lists.start.is_data:
         position, missing = lists.pool.permutations.find(world, lists.start, item)
     elif isinstance(lists, Lists) and (shared := indexed_members(lists, item)):
         position, missing = Keys.of(world, shared).find(world, item)

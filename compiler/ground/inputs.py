@@ -1,9 +1,16 @@
 """Compact forms of data, for inputs too large to hold as Python objects."""
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from lsm.compiler.columns import Array
+from lsm.dsl.errors import DataError
+
+if TYPE_CHECKING:
+    from lsm.compiler.ground.scope import Scope
+    from lsm.compiler.ground.values import Value
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +25,7 @@ class Ragged:
 class EdgeList:
     """A graph. `ends` has the two node labels of each edge, and `weights` a number for each, if any."""
 
-    nodes: Array
+    nodes: Array | None
     ends: Array
     weights: Array | None = None
 
@@ -29,3 +36,29 @@ class Labelled:
 
     values: Array
     labels: Sequence[Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """A table: the cells of each declared column."""
+
+    cells: Mapping[str, Array]
+
+
+class Deferred(ABC):
+    """Data that cannot be read before its index sets are known, such as text whose type is theirs."""
+
+    @abstractmethod
+    def keys(self, depth: int) -> object:
+        """The set that it implies for one of its indices."""
+
+    @abstractmethod
+    def read(self, scope: "Scope") -> "Value":
+        """Its entries, as `read_typed` gives them. Errors say where in the data they lie."""
+
+
+class RepeatedKey(DataError):
+    """Only a table's use shows that it needs a key, so whoever read it is told which rows clash."""
+
+    table: str
+    rows: tuple[int, int]

@@ -6,7 +6,16 @@ from itertools import takewhile
 import numpy as np
 
 from lsm.compiler.circuit import Terms
-from lsm.compiler.columns import CHUNK, Array, filled, group_offsets, offsets_of, stable_order
+from lsm.compiler.columns import (
+    CHUNK,
+    Array,
+    filled,
+    group_offsets,
+    is_sorted,
+    join,
+    offsets_of,
+    stable_order,
+)
 from lsm.compiler.ground.coercion import as_condition, choose, unmixed
 from lsm.compiler.ground.comparison import check_comparable, is_exact
 from lsm.compiler.ground.frames import Faults, Frame
@@ -25,6 +34,7 @@ from lsm.compiler.ground.sequences import (
 )
 from lsm.compiler.ground.values import Nothing, Rows, Tuples, Value, complement
 from lsm.compiler.ground.vectors import both, possible
+from lsm.compiler.ground.walks import Visit, Walk, walk_along
 from lsm.dsl import syntax
 from lsm.dsl.syntax import Clause, Expression, Loop, Pattern
 
@@ -78,10 +88,14 @@ class Turns:
     """Iterating gives frames that together hold every turn, in order.
 
     Faults that the clauses, or the caller, leave on those frames gather in `deferred`, by row of `outer`.
+    A caller that needs the turns in no order says so by giving the `bodies` that it will evaluate in them.
+    A loop along list variables then goes through the members of their set.
     """
 
-    def __init__(self, outer: Frame, clauses: Sequence[Clause]) -> None:
-        self.outer, self.world = outer, outer.world
+    def __init__(
+        self, outer: Frame, clauses: Sequence[Clause], bodies: Sequence[Expression] | None = None
+    ) -> None:
+        self.outer, self.world, self._bodies = outer, outer.world, bodies
         self.clauses = [part for clause in clauses for part in _conjuncts(clause)]
         self.deferred: list[Deferred] = []
         self._count = 0
@@ -126,6 +140,8 @@ class Turns:
         value = frame.evaluate(clause.source)
         world.place = clause.source.place
         source = merged(world, as_collection(frame, value))
+        if self._bodies is not None and (walk := walk_along(world, source)):
+            return self._visits(frame, walk, position), position + 1
         counts = capacity(world, source)
         invariant = frame.names.isdisjoint(clause.source.free_names)
         total = frame.total * int(counts[0]) if invariant else int(counts.sum(dtype=np.float64))
@@ -141,6 +157,32 @@ class Turns:
                 yield child
 
         return children(), position + 1
+
+    def _visits(self, frame: Frame, walk: Walk, position: int) -> Iterator[Frame]:
+        loop = self.clauses[position]
+        assert isinstance(loop, Loop)
+        for visit in (
+            *walk.ends(),
+            walk.members(self.kinds(frame, self.clauses, position, self._bodies or ())),
+        ):
+            yield visiting(frame, visit, loop.pattern)
+
+    def kinds(
+        self, frame: Frame, clauses: Sequence[Clause], position: int, bodies: Sequence[Expression]
+    ) -> Array | None:
+        """If nothing inside a loop tells apart the turns of the clauses before it: their outer rows."""
+        bound = [{*syntax.pattern_names(c.pattern)} if isinstance(c, Loop) else set() for c in clauses]
+        used = syntax.names_used(clauses[position + 1 :], *bodies) - bound[position]
+        are_alike = frame.present is None and all(map(used.isdisjoint, bound[:position]))
+        return frame.rows_in(self.outer) if are_alike else None
+
+
+def visiting(frame: Frame, visit: Visit, pattern: Pattern | None) -> Frame:
+    rows = np.arange(len(visit.rows)) if visit.present is None else possible(visit.present)
+    is_sure = visit.present is None or visit.present.is_data
+    child = _continued(frame, visit.rows[rows], None if is_sure or not visit.present else visit.present[rows])
+    child.define(bind(child, pattern, visit.items.take(rows)))
+    return child
 
 
 def _continued(frame: Frame, rows: Array, guard: Terms | None = None) -> Frame:
@@ -242,12 +284,19 @@ class _Partners:
             yield child
 
 
-def gather(frame: Frame, item: Expression, clauses: Sequence[Clause]) -> tuple[Items, list[Deferred]]:
+def gather(
+    frame: Frame, item: Expression, clauses: Sequence[Clause], ordered: bool = True
+) -> tuple[Items, list[Deferred]]:
     """The items of a comprehension for each row of the frame, and the faults met on the way."""
-    turns, values, guards = Turns(frame, clauses), [], []
+    turns, values, guards, rows = Turns(frame, clauses, None if ordered else [item]), [], [], []
     counts = np.zeros(frame.size, np.int64)
     for inner in turns:
         values.append(inner.evaluate(item))
         guards.append((inner.present, inner.size))
         counts += np.bincount(inner.rows_in(frame), minlength=frame.size)
-    return Items(concat(frame.world, values), offsets_of(counts), concat_guards(guards)), turns.deferred
+        rows += [] if ordered else [inner.rows_in(frame)]
+    items, present = concat(frame.world, values), concat_guards(guards)
+    if not is_sorted(owner := join(rows)):
+        order = stable_order(owner)
+        items, present = items.take(order), None if present is None else present[order]
+    return Items(items, offsets_of(counts), present), turns.deferred

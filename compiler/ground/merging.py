@@ -18,6 +18,7 @@ from lsm.compiler.ground.values import (
     Members,
     Nothing,
     Numbers,
+    Paths,
     Pool,
     Ranges,
     Rows,
@@ -44,7 +45,9 @@ def concat(world: World, parts: Sequence[Value]) -> Value:
         return typed[0]
     if members := _as_members(world, columns):
         return members
-    columns = [resolve(world, column) for column in columns]
+    if paths := _as_paths(world, columns):
+        return paths
+    columns = [column.plain if isinstance(column, Paths) else resolve(world, column) for column in columns]
     kinds, first = set(map(type, columns)), columns[0]
     if kinds == {Condition}:
         return concat_conditions(columns)
@@ -103,6 +106,26 @@ def _as_members(world: World, columns: list[Value]) -> Members | None:
             return None
         numbers.append(position)
     return Members(Terms.concat(numbers), options)
+
+
+def _as_paths(world: World, columns: list[Any]) -> Paths | None:
+    if not all(isinstance(column, Paths) for column in columns):
+        return None
+    if len({(len(column.before), len(column.after), column.pairs) for column in columns}) > 1:
+        return None
+    before, after = (
+        tuple(concat(world, parts) for parts in zip(*ends, strict=True))
+        for ends in ([column.before for column in columns], [column.after for column in columns])
+    )
+    numbers = np.concatenate([column.numbers for column in columns])
+    return Paths(columns[0].variables, numbers, before, after, columns[0].pairs)
+
+
+def select_values(world: World, truth: Terms, chosen: Value, other: Value) -> Value:
+    """`chosen if truth else other`."""
+    size = len(truth)
+    both = concat(world, [chosen, other])
+    return both.map(lambda terms: world.algebra.select(truth, terms[:size], terms[size:]), size)
 
 
 def _concat_lists(world: World, columns: list[Lists]) -> Lists:

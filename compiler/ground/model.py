@@ -1,6 +1,6 @@
 """A grounded model: circuit, variables, constraints and objectives, and what an assignment makes of them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,11 +11,14 @@ from lsm.compiler.circuit import Circuit, Terms
 from lsm.compiler.columns import Array, groups, offsets_of
 from lsm.compiler.ground.formulas import Formulas
 from lsm.compiler.ground.frames import Frame
+from lsm.compiler.ground.list_arrays import ListArray, contents, with_contents
+from lsm.compiler.ground.lists import ListVariables
 from lsm.compiler.ground.outputs import Outputs
 from lsm.compiler.ground.plain import Read, brief, to_python
 from lsm.compiler.ground.variables import ArrayView, VariableArray
+from lsm.compiler.ground.world import World
 from lsm.dsl.errors import DataError, suggest
-from lsm.dsl.syntax import Expression
+from lsm.dsl.syntax import Expression, Program
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,13 +63,24 @@ class Objective:
 class Grounded:
     """`empty_domain` is a message if some variable has no value to take; the circuit gives it one."""
 
-    circuit: Circuit
+    program: Program
+    world: World
     arrays: list[VariableArray]
     constraints: list[Family]
     objectives: list[Objective]
     empty_domain: str | None
     outputs: Outputs
     formulas: Formulas
+    # The model ground anew with its variables as data. The circuit knows only lists that its deals can hold.
+    bound: Callable[[Array], "Grounded"]
+
+    @property
+    def circuit(self) -> Circuit:
+        return self.world.circuit
+
+    @property
+    def lists(self) -> ListVariables | None:
+        return self.world.lists
 
     def encode(self, values: Mapping[str, object]) -> Array:
         """An assignment from a result's `values`, or the like in Python. Raises `DataError`."""
@@ -76,11 +90,16 @@ class Grounded:
         for name in values:
             if name not in names:
                 raise DataError(f"the model has no variable '{name}'{suggest(str(name), names)}")
-        assignment = np.zeros(len(self.circuit.sizes), np.int64)
+        assignment, lists = np.zeros(len(self.circuit.sizes), np.int64), []
         for array in self.arrays:
             if array.name not in values and array.layout.size:
                 raise DataError(f"the assignment has no value for '{array.name}'")
-            assignment[array.first : array.first + array.count] = array.encode(values.get(array.name, {}))
+            if isinstance(array, ListArray):
+                lists.append(array.encode_lists(values.get(array.name, {})))
+            else:
+                assignment[array.first :][: array.count] = array.encode(values.get(array.name, {}))
+        if self.lists:
+            assignment = with_contents(self.lists, assignment, lists)
         self.circuit.complete(assignment)
         return assignment
 
@@ -95,7 +114,15 @@ class Grounded:
 
     def assess(self, assignment: Array) -> "Assessment":
         """Judge an assignment from scratch."""
-        return Assessment(self, assignment)
+        if self.lists is None:
+            return Assessment(self, assignment)
+        # Many states of a deal stand for the same lists, so it is put in one form.
+        own = np.zeros(len(self.circuit.sizes), np.int64)
+        for array in self.arrays:
+            own[array.first :][: array.count] = assignment[array.first :][: array.count]
+        own = with_contents(self.lists, own, [contents(self.lists, assignment)])
+        self.circuit.complete(own)
+        return Assessment(self.bound(own), own)
 
 
 class Assessment:
@@ -103,7 +130,7 @@ class Assessment:
 
     def __init__(self, model: Grounded, assignment: Array) -> None:
         self._model, self.assignment = model, assignment.copy()
-        values = model.circuit.evaluate(assignment)
+        values = model.circuit.evaluate(assignment[: len(model.circuit.sizes)])
         self._broken: list[tuple[Family, Array, Array]] = []
         for family in model.constraints:
             h = values.of(family.h)

@@ -64,7 +64,7 @@ class Outputs:
                     values[node.name] = _json(Frame(world), node.value)
                 else:
                     # If a float in it overflows, a let has no value.
-                    world.names[node.name] = _Lost(node.name, Layout(), True)
+                    world.names[node.name] = Lost(node.name, Layout(), True)
                     self._declare(world, node, lambda array: array.assigned(world, assignment))
         return values
 
@@ -77,7 +77,7 @@ class Outputs:
             world.names[node.name] = lets.define(world, node, node.name in self._recursive)
 
 
-class _Lost(Indexed):
+class Lost(Indexed):
     def fetch(self, frame: Frame, ranks: list[Terms]) -> Value:
         raise Undefined(f"'{self.name}' is undefined", frame.world.place)
 

@@ -9,7 +9,6 @@ from lsm.dsl import hints, syntax
 from lsm.dsl.errors import ModelError
 
 _Function = TypeVar("_Function", bound=Callable[..., Value])
-_NOT_YET = ("list", "Partition", "Disjoint")
 
 
 @dataclass(frozen=True)
@@ -41,8 +40,6 @@ def built_in(usage: str) -> Callable[[_Function], _Function]:
 def check_call(call: syntax.Call) -> None:
     """Refuse an unknown function or a wrong number of arguments, even where no loop ever reaches it."""
     known, given = BUILT_INS.get(call.name), len(call.arguments)
-    if call.name in _NOT_YET:
-        raise ModelError(f"{call.name}(...) is not supported yet", call.place)
     if known is None:
         raise ModelError(
             f"unknown function '{call.name}'{hints.for_function(call.name, BUILT_INS)}", call.place

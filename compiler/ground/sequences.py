@@ -26,6 +26,7 @@ from lsm.compiler.ground.values import (
     Lists,
     Nothing,
     Numbers,
+    Paths,
     Pool,
     Ranges,
     Tuples,
@@ -86,6 +87,8 @@ def as_collection(frame: Frame, value: Value) -> Collection:
     value = unmixed(world, value)
     if isinstance(value, Nothing):
         return Lists(zeros(len(value)), zeros(len(value)), Pool(Nothing(zeros(0))))
+    if isinstance(value, Paths):
+        return value.plain if value.is_data else value
     if isinstance(value, Arrays):
         return value.array.values(frame, value.ranks)
     if isinstance(value, Tuples):
@@ -97,7 +100,7 @@ def as_collection(frame: Frame, value: Value) -> Collection:
 
 
 def is_set(value: Value) -> bool:
-    return isinstance(value, Ranges) or (isinstance(value, Lists) and value.pool.is_set)
+    return isinstance(value, Ranges) or (type(value) is Lists and value.pool.is_set)
 
 
 def capacity(world: World, collection: Collection) -> Array:
@@ -141,7 +144,7 @@ def spread(world: World, collection: Collection, merge: bool = True) -> Items:
 
 def merged(world: World, collection: Collection) -> Collection:
     """A set in which an item is present only if no equal one before it is."""
-    if isinstance(collection, Ranges) or not collection.pool.repeats:
+    if isinstance(collection, Ranges | Paths) or not collection.pool.repeats:
         return collection
     items = spread(world, collection, merge=False)
     ids, size, algebra = identity(world, items.values), len(items.values), world.algebra
@@ -168,6 +171,8 @@ def length(world: World, collection: Collection) -> Terms:
     if isinstance(collection, Ranges):
         gap = algebra.subtract(collection.high, collection.low)
         return algebra.apply(Op.HINGE, algebra.affine(gap, shift=1))
+    if isinstance(collection, Paths):
+        return collection.count
     if collection.pool.repeats:
         return count_distinct(world, spread(world, collection, merge=False))
     return collection.count if collection.pool.present is None else spread(world, collection).count(world)
@@ -181,6 +186,8 @@ def nth(world: World, collection: Collection, index: Terms) -> Value:
     """Item number `index` of each row; some item or other if there is none."""
     if isinstance(collection, Ranges):
         return Numbers(world.algebra.add(collection.low, index))
+    if isinstance(collection, Paths) and (end := collection.variables.near_end(collection, index)):
+        return end
     if collection.pool.present is None and not collection.pool.repeats:
         return choose(world, collection.pool.items, offset(world, collection.start, index))
     items = spread(world, collection)
@@ -190,6 +197,19 @@ def nth(world: World, collection: Collection, index: Terms) -> Value:
         skipped = complement(exceeds(world, running, index[items.owner]))
         index = world.algebra.total(skipped, items.offsets)
     return choose(world, items.values, offset(world, Terms.data(items.offsets[:-1]), index))
+
+
+def neighbours(world: World, lists: Collection, closed: bool) -> Lists:
+    """Each two neighbouring items and, if `closed`, the last and the first."""
+    counts = np.maximum(capacity(world, lists) - (not closed), 0)
+    world.spend(counts)
+    offsets = offsets_of(counts)
+    owner, step = owners(offsets), steps(offsets)
+    each, size = lists.take(owner), length(world, lists)[owner]
+    here, following = Terms.data(step), Terms.data(step + 1)
+    goes_on = exceeds(world, size, following)
+    pairs = Tuples([nth(world, each, here), nth(world, each, masked(world, goes_on, following))])
+    return Items(pairs, offsets).kept(world, exceeds(world, size, here) if closed else goes_on).as_lists()
 
 
 def joined(world: World, parts: list[Items]) -> Items:

@@ -1,25 +1,30 @@
 """Grounds a model statement by statement."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from lsm.compiler.circuit import Terms
+from lsm.compiler.columns import Array
 from lsm.compiler.ground import lets
+from lsm.compiler.ground.arrays import Indexed
 from lsm.compiler.ground.coercion import as_condition, as_numbers
 from lsm.compiler.ground.data import bind_param, complete
 from lsm.compiler.ground.evaluator import evaluate
 from lsm.compiler.ground.formulas import Formulas
 from lsm.compiler.ground.frames import Faults, Frame
+from lsm.compiler.ground.layout import Layout
+from lsm.compiler.ground.links import Link, chained_permutations, link, with_links_first
+from lsm.compiler.ground.list_arrays import ListArray
 from lsm.compiler.ground.loops import Turns
 from lsm.compiler.ground.model import Family, Grounded, Objective
-from lsm.compiler.ground.outputs import Outputs
+from lsm.compiler.ground.outputs import Lost, Outputs
 from lsm.compiler.ground.registry import check_call
 from lsm.compiler.ground.values import complement, zeros
 from lsm.compiler.ground.variables import VariableArray
 from lsm.compiler.ground.vectors import masked, possible
-from lsm.compiler.ground.world import Symbols, World
+from lsm.compiler.ground.world import Symbols, Undefined, World
 from lsm.dsl import syntax
 from lsm.dsl.errors import Place
 
@@ -30,32 +35,55 @@ def ground(program: syntax.Program, data: Mapping[str, object], max_terms: int =
     """Bind a model to its data and lower it to a circuit. Raises `ModelError` or `DataError`."""
     for call in program.calls:
         check_call(call)
-    grounder = _Grounder(program, complete(program.params, data), max_terms)
-    for statement in program.statements:
-        with grounder.world.statement(statement.place):
-            grounder.run(statement)
+    world = World(evaluate, Symbols(), max_terms, Place("<model>", 1, 1, ""))
+    return _ground(program, world, complete(program.params, data))
+
+
+def ground_again(
+    model: Grounded, statements: Sequence[syntax.Statement], names: dict[str, Indexed]
+) -> Grounded:
+    """Other statements over a model's parameters, and over more data by name."""
+    world = model.world.fork()
+    world.names, world.varying = world.names | names, set()
+    kept = tuple(node for node in statements if not isinstance(node, syntax.Param))
+    return _ground(replace(model.program, statements=kept), world, {})
+
+
+def _ground(program: syntax.Program, world: World, data: Mapping[str, object]) -> Grounded:
+    grounder, chained = _Grounder(program, world), chained_permutations(program)
+    statements = list(program.statements)
+    has_lists = chained or any(isinstance(s, syntax.Var) and s.type.kind == "list" for s in statements)
+    steps: list[syntax.Statement | Link] = [*statements]
+    for step in with_links_first(statements) if has_lists else steps:
+        with world.statement(step.place):
+            if isinstance(step, Link):
+                link(world, step)
+            elif isinstance(step, syntax.Param):
+                world.names[step.name] = bind_param(world, step, data)
+            elif isinstance(step, syntax.Var):
+                grounder.declare(step, step.type.kind == "list" or step.name in chained)
+            else:
+                grounder.run(step)
     return grounder.finish()
 
 
 class _Grounder:
-    def __init__(self, program: syntax.Program, data: Mapping[str, object], max_terms: int) -> None:
-        self.program, self.data = program, data
-        self.world = World(evaluate, Symbols(), max_terms, Place("<model>", 1, 1, ""))
+    def __init__(self, program: syntax.Program, world: World) -> None:
+        self.program, self.world = program, world
         self.arrays: list[VariableArray] = []
         self.families: list[Family] = []
         self.objectives: list[Objective] = []
         self.penalties: list[Terms] | None = None
         self.undefined_penalties: list[Terms] = []
 
+    def declare(self, node: syntax.Var, is_dealt: bool) -> None:
+        self.arrays.append((ListArray if is_dealt else VariableArray)(self.world, node))
+        self.world.names[node.name] = self.arrays[-1].declare(self.world)
+        self.world.varying.add(node.name)
+
     def run(self, node: syntax.Statement) -> None:
         world = self.world
-        if isinstance(node, syntax.Param):
-            world.names[node.name] = bind_param(world, node, self.data)
-        elif isinstance(node, syntax.Var):
-            self.arrays.append(VariableArray(world, node))
-            world.names[node.name] = self.arrays[-1].declare(world)
-            world.varying.add(node.name)
-        elif isinstance(node, syntax.Let):
+        if isinstance(node, syntax.Let):
             if not world.varying.isdisjoint(syntax.names_used(node.indices, node.value)):
                 world.varying.add(node.name)
             world.names[node.name] = lets.define(world, node, node.name in self.program.recursive)
@@ -66,7 +94,8 @@ class _Grounder:
 
     def _constraint(self, node: syntax.Constraint) -> None:
         world, outer = self.world, Frame(self.world)
-        turns, defined = Turns(outer, node.clauses), _Defined(node.place.line)
+        bodies = [node.condition, *([node.penalty] if node.penalty else [])]
+        turns, defined = Turns(outer, node.clauses, bodies), _Defined(node.place.line)
         frames, proximities, penalties = [], [], []
         for frame in turns:
             value = frame.evaluate(node.condition)
@@ -111,16 +140,49 @@ class _Grounder:
 
     def finish(self) -> Grounded:
         world = self.world
-        if self.penalties is not None:
-            soft = next(s for s in self.program.statements if isinstance(s, syntax.Constraint) and s.penalty)
-            with world.statement(soft.place):
-                self.objectives[:1] = [self._with_penalties(self.penalties)]
+        self._add_penalties()
+        if world.lists:
+            with world.statement(world.place):
+                world.circuit.deals = world.lists.deals
         outputs = Outputs(world, self.program, self.arrays)
         outputs.check()
         empty = next(filter(None, (array.empty_domain() for array in self.arrays)), None)
         plain = frozenset(s.name for s in self.program.statements if isinstance(s, syntax.Var | syntax.Param))
         formulas = Formulas(world.numeric, plain)
-        return Grounded(world.circuit, self.arrays, self.families, self.objectives, empty, outputs, formulas)
+        parts = self.arrays, self.families, self.objectives, empty, outputs, formulas
+        model: Grounded = Grounded(self.program, world, *parts, lambda values: self._bound(model, values))
+        return model
+
+    def _bound(self, model: Grounded, assignment: Array) -> Grounded:
+        again = _Grounder(self.program, world := self.world.fork())
+        world.is_bound = True
+        world.names |= {array.name: array.assigned(world, assignment) for array in self.arrays}
+        for node in self.program.statements:
+            if not isinstance(node, syntax.Let) or node.name in world.varying:
+                try:
+                    with world.statement(node.place):
+                        again.run(node)
+                except Undefined:  # a float overflowed
+                    again._lose(node)
+        again._add_penalties()
+        return replace(model, world=world, constraints=again.families, objectives=again.objectives)
+
+    def _lose(self, node: syntax.Statement) -> None:
+        line, one = node.place.line, Terms.constant(1, 1)
+        if isinstance(node, syntax.Let):
+            self.world.names[node.name] = Lost(node.name, Layout(), True)
+            return
+        self.families.append(Family("defined", line, False, one, [Frame(self.world)]))
+        if isinstance(node, syntax.Objective):
+            self.objectives.append(Objective(zeros(1), node.maximize, one, line, node.value))
+        elif isinstance(node, syntax.Constraint) and node.penalty:
+            self.penalties, self.undefined_penalties = self.penalties or [], [one]
+
+    def _add_penalties(self) -> None:
+        if self.penalties is not None:
+            soft = next(s for s in self.program.statements if isinstance(s, syntax.Constraint) and s.penalty)
+            with self.world.statement(soft.place):
+                self.objectives[:1] = [self._with_penalties(self.penalties)]
 
     def _with_penalties(self, penalties: list[Terms]) -> Objective:
         algebra = self.world.algebra
@@ -145,7 +207,8 @@ class _Defined:
         """Refuse the faults that data decides and forbid the others. Returns which rows are undefined."""
         world = frame.world
         faults = faults.given(world, None if frame.present is None else frame.present[faults.rows])
-        faults.refuse_certain(world)
+        if not world.is_bound:
+            faults.refuse_certain(world)
         undefined = faults.by_row(world, frame.size)[0]
         self._frames.append(frame.child(rows := possible(undefined)))
         self.truths.append(undefined[rows])

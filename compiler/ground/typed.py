@@ -9,7 +9,7 @@ from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import Array, offsets_of, owners
 from lsm.compiler.ground.coercion import numeric_view
 from lsm.compiler.ground.graphs import Graph, graph_column
-from lsm.compiler.ground.inputs import EdgeList, Ragged
+from lsm.compiler.ground.inputs import Columns, EdgeList, Ragged
 from lsm.compiler.ground.keys import Keys
 from lsm.compiler.ground.layout import Axis
 from lsm.compiler.ground.plain import (
@@ -165,6 +165,8 @@ def _tables(scope: Scope, name: str, kind: syntax.Type, entries: Sequence[Any] |
 
 def _columns(names: list[str], given: Any) -> list[Any]:
     """A table's cells by column: from a data frame, or from rows that are objects or tuples."""
+    if isinstance(given, Columns):
+        return [given.cells[name] for name in names]
     if hasattr(given, "columns") and hasattr(given, "to_numpy"):
         for name in names:
             if name not in given.columns:

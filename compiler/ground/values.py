@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from lsm.compiler.circuit import Terms
+from lsm.compiler.circuit import Op, Terms
 from lsm.compiler.columns import Array, filled, lengths
 
 if TYPE_CHECKING:
     from lsm.compiler.ground.arrays import Indexed
     from lsm.compiler.ground.graphs import Graph
+    from lsm.compiler.ground.lists import ListVariables
     from lsm.compiler.ground.variables import Permutations
 
 Change = Callable[[Terms], Terms]
@@ -290,6 +291,63 @@ class Lists(Value):
 
     def map(self, change: Change, length: int) -> Lists:
         return Lists(change(self.start), change(self.count), self.pool)
+
+
+@dataclass(eq=False, repr=False)
+class Paths(Lists):
+    """List variables, perhaps with some items `before` and `after`, and perhaps taken in `pairs`.
+
+    Operations that know of them read the facts of their deal. To all others they are `plain` lists.
+    """
+
+    variables: ListVariables
+    numbers: Array
+    before: tuple[Value, ...] = ()
+    after: tuple[Value, ...] = ()
+    pairs: str | None = None  # "pairwise" or "cycle"
+    noun = "a list"
+
+    @cached_property
+    def plain(self) -> Lists:
+        return self.variables.spelled_out(self)
+
+    @cached_property
+    def start(self) -> Terms:  # type: ignore[override]
+        return self.plain.start
+
+    @cached_property
+    def pool(self) -> Pool:  # type: ignore[override]
+        return self.plain.pool
+
+    @cached_property
+    def count(self) -> Terms:  # type: ignore[override]
+        if self.is_data:
+            return self.plain.count
+        algebra, more = self.variables.world.algebra, len(self.before) + len(self.after)
+        count = algebra.affine(self.variables.length(self.numbers), shift=more - (self.pairs == "pairwise"))
+        return algebra.apply(Op.HINGE, count) if self.pairs else count
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @property
+    def is_bare(self) -> bool:
+        return not (self.before or self.after or self.pairs)
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.count.is_data and self.plain.is_fixed
+
+    @property
+    def is_data(self) -> bool:
+        return self.variables.known is not None
+
+    def map(self, change: Change, length: int) -> Lists:  # type: ignore[override]
+        numbers = change(Terms.data(self.numbers))
+        if not numbers.is_data:
+            return self.plain.map(change, length)
+        before, after = (tuple(v.map(change, length) for v in ends) for ends in (self.before, self.after))
+        return Paths(self.variables, numbers.const, before, after, self.pairs)
 
 
 class Arrays(Value):

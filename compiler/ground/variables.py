@@ -50,12 +50,10 @@ class Permutations:
 class VariableArray:
     """One declared name, which holds the circuit's variables `first .. first + count - 1` in index order.
 
-    `kind` is "bool", "member" or "permutation". `shape` is that of the index sets if they are independent.
+    `kind` is "bool", "member", "permutation" or "list". `shape` is that of independent index sets.
     """
 
     def __init__(self, world: World, node: syntax.Var) -> None:
-        if node.type.kind == "list":
-            raise world.error("list(S) variables are not supported yet")
         scope = Scope(world, node.indices)
         world.spend(scope.layout.size)
         self.name, self.kind, self.layout, self.shape = (
@@ -118,7 +116,7 @@ class VariableArray:
         """The entries in index order; with `frozen`, members that are tuples stay so."""
         world = self._world.fork()
         values = to_python(world, self.assigned(world, assignment).entries, frozen=frozen)
-        return list(map(list, values)) if frozen and self.kind == "permutation" else values
+        return list(map(list, values)) if frozen and self.kind in ("permutation", "list") else values
 
     def keys(self) -> list[Any]:
         """The key of each entry: a member, or a tuple with a member of each index set."""
@@ -143,7 +141,7 @@ class VariableArray:
         entries = read_entries(world, self.name, self.layout, given)
         try:
             if self.kind == "permutation":
-                return self._encode_permutations(world, entries)
+                return self._encode_sequences(world, entries)[1]
             if self.kind == "bool" and not isinstance(entries, Ragged):
                 return numeric_view(world, read_scalars(world, "bool", entries))[0].const
             parents = Terms.data(np.arange(self.count))
@@ -151,23 +149,29 @@ class VariableArray:
                 world, self.domain, parents, from_python(world, entries, True), "its domain"
             ).const
         except Unfit as unfit:
-            label = self.layout.label(world, self.name, unfit.position)
-            raise DataError(f"{label}{unfit.path} {unfit.problem}") from None
+            raise self._refusal(world, unfit) from None
 
-    def _encode_permutations(self, world: World, entries: Entries) -> Array:
+    def _refusal(self, world: World, unfit: Unfit) -> DataError:
+        label = self.layout.label(world, self.name, unfit.position)
+        return DataError(f"{label}{unfit.path} {unfit.problem}")
+
+    def _encode_sequences(self, world: World, entries: Entries) -> tuple[Array, Array]:
+        """The offsets of lists or permutations, and their items by rank."""
         items = spread(world, read_collections(world, entries, is_set=False, frozen=True))
-        if (wrong := (counts := lengths(items.offsets)) != self._sizes).any():
+        is_whole = self.kind == "permutation"
+        if is_whole and (wrong := (counts := lengths(items.offsets)) != self._sizes).any():
             at = wrong.argmax()
             raise Unfit(at, f"must be a permutation of {self._sizes[at]} members, but has {counts[at]}")
         try:
             ranks = ranks_in(world, self.domain, Terms.data(items.owner), items.values, "its set").const
-            slots = items.offsets[items.owner] + ranks
+            slots = offsets_of(self._sizes)[items.owner] + ranks
             if (repeated := np.bincount(slots)[slots] > 1).any():
                 at = repeated.nonzero()[0][-1]
-                raise Unfit(at, f"repeats {show(world, items.values, at)}, so this is not a permutation")
+                what = "a permutation" if is_whole else "a list of distinct members"
+                raise Unfit(at, f"repeats {show(world, items.values, at)}, so this is not {what}")
         except Unfit as unfit:
             raise unfit.within(items.offsets) from None
-        return ranks
+        return items.offsets, ranks
 
 
 def _check_domain(world: World, domain: Axis) -> None:

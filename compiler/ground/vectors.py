@@ -5,7 +5,19 @@ from collections.abc import Callable
 import numpy as np
 
 from lsm.compiler.circuit import Op, Terms
-from lsm.compiler.columns import Array, extent, is_filled, lengths, offsets_of, owners, runs, spans
+from lsm.compiler.columns import (
+    Array,
+    extent,
+    group_offsets,
+    is_filled,
+    join,
+    lengths,
+    offsets_of,
+    owners,
+    runs,
+    spans,
+    stable_order,
+)
 from lsm.compiler.ground.values import complement, rows_of, zeros
 from lsm.compiler.ground.world import World
 
@@ -37,6 +49,13 @@ def steps(offsets: Array) -> Array:
 
 def pairwise(aggregate: Aggregate, one: Terms, other: Terms) -> Terms:
     return aggregate(Terms.interleave([one, other]), np.arange(len(one) + 1) * 2)
+
+
+def total_by_row(world: World, parts: list[tuple[Array, Terms]], size: int) -> Terms:
+    """For each of `size` rows, the sum of the terms that (rows, terms) pairs give it."""
+    rows = join([rows for rows, _ in parts])
+    items = Terms.concat([terms for _, terms in parts])[stable_order(rows)]
+    return world.algebra.total(items, group_offsets(rows, size))
 
 
 def masked(world: World, guard: Terms | None, terms: Terms) -> Terms:

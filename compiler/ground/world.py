@@ -18,6 +18,7 @@ from lsm.dsl.syntax import Expression
 if TYPE_CHECKING:
     from lsm.compiler.ground.arrays import Indexed
     from lsm.compiler.ground.frames import Frame
+    from lsm.compiler.ground.lists import ListVariables
     from lsm.compiler.ground.values import Value
 
 Evaluator = Callable[[Expression, "Frame"], "Value"]
@@ -72,6 +73,8 @@ class World:
         self.algebra = Algebra(self.circuit)
         self.names: dict[str, Indexed] = {}
         self.varying: set[str] = set()  # The names whose definitions mention a variable.
+        self.lists: ListVariables | None = None
+        self.is_bound = False  # Whether variables stand as data, so that no fault is the model's error.
         self.causes: list[Callable[[int], Undefined]] = []
         self.memo: dict[object, Any] = {}  # Work that the chunks of one statement share.
         self.numeric: dict[Place, bool] = {}  # See `Formulas`.

@@ -21,6 +21,8 @@ _NODE_BUDGET = 3_000_000  # each pass that finds something rebuilds the circuit
 
 def presolve(stage: Stage) -> Stage:
     stage = _repeat(stage, PASSES, _MOST_ROUNDS)
+    if stage.circuit.deals:  # a bound would hide the structure of its lists
+        return stage
     return _repeat(stage, (lift_plateaus,), 1)  # last, or the passes would define its bounds away again
 
 

@@ -82,12 +82,14 @@ class Stage:
 
     @cached_property
     def in_permutation(self) -> Array:
-        """Which variables belong to a permutation. No pass may touch them."""
+        """Which variables belong to a permutation or follow from one. No pass may touch them."""
         mask = np.zeros(len(self.circuit.sizes), bool)
         for permutation in self.circuit.permutations.values():
             for first in (permutation.first, permutation.positions):
                 if first is not None:
                     mask[first : first + permutation.size] = True
+        if self.circuit.deals:
+            mask[self.circuit.deals.derived] = True
         return mask
 
     @cached_property

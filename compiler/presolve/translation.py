@@ -25,6 +25,7 @@ class Translation:
 
     def from_model(self, assignment: Array, count: int) -> Array:
         """Values for `count` searched variables; -1 for the spare members of groups."""
+        assignment = assignment[: len(self.stands_for)]
         for circuit, initial in self.newcomers:
             assignment = np.concatenate([assignment, _evaluated(circuit, initial, assignment)])
         return np.pad(assignment, (0, count - len(assignment)), constant_values=-1)

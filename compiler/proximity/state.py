@@ -18,7 +18,10 @@ class Variable(Struct):
     slot: int  # of its value 0, or -1
     watchers: int  # a bit for each block that reads it
     group: int  # or FREE or DERIVED
-    position: int  # in `Space.members`; for a position variable, ~ where its permutation starts
+    position: int  # in `Space.members`; for a derived variable, ~ where its permutation starts
+    # A derived variable follows from the position that its `locator` holds, or from `extent` positions after.
+    locator: int  # a variable, or -1 for the position before the first
+    extent: int  # a variable, or -1
 
 
 class Group(Struct):
@@ -28,6 +31,7 @@ class Group(Struct):
     stop: int
     inverse: int  # the first of the variables that say where each value stands, or -1
     watchers: int
+    deal: int  # or -1
 
 
 class Space(Struct):
@@ -133,7 +137,10 @@ def offer(state: State, variable: int, hint: int) -> None:
     """Name a variable whose change might lower the cost in question."""
     entry = state.space.variables[variable]
     if entry.group == DERIVED:
-        variable, hint = state.space.members[~entry.position + state.value[variable]], -1
+        position = state.value[entry.locator] if entry.locator >= 0 else -1
+        if entry.extent >= 0 and state.value[entry.extent]:
+            position += 1 + below(state, state.value[entry.extent])
+        variable, hint = state.space.members[~entry.position + max(position, 0)], -1
     state.candidate[state.candidates] = variable
     state.hint[state.candidates] = hint if entry.low <= hint <= entry.high else -1
     state.candidates += 1

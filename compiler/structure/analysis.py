@@ -83,8 +83,13 @@ class Analysis:
             value[is_slot] = slots - self.slot[variable[is_slot]]
         return variable, value
 
-    def forms(self, items: Terms, rows: Array, count: int, verbatim: Array | None = None) -> Forms:
-        """The sum of the items of each of `count` rows. Items marked `verbatim` are not looked into."""
+    def forms(
+        self, items: Terms, rows: Array, count: int, verbatim: Array | None = None, budget: int = _MOST_CELLS
+    ) -> Forms:
+        """The sum of the items of each of `count` rows. Items marked `verbatim` are not looked into.
+
+        Nor are long tables, if together they would take more entries than the budget.
+        """
         circuit = self.circuit
         free = np.ones(len(items), bool) if verbatim is None else ~verbatim
         for _ in range(3):
@@ -98,6 +103,8 @@ class Analysis:
         expand = free & self.tabulated[items.node]
         if expand.any():
             expand &= self.is_modest(items)
+            entries_of = self._cells(items.node[expand])
+            expand[expand] = (entries_of <= _ALWAYS_SMALL) | (entries_of.sum() <= budget)
         whole = items.symbolic & ~expand
         nodes = items.node[whole]
         is_variable = circuit.op[nodes] == Op.VARIABLE
@@ -177,10 +184,13 @@ class Analysis:
             live & (support.first == support.second) & (support.first >= 0) & (circuit.op > Op.VARIABLE)
         ).nonzero()[0]
         nodes = nodes[(self.slot[support.first[nodes]] >= 0) & self.is_modest(Terms.nodes(nodes, True))]
-        sizes = np.where(self._is_literal(nodes), 1, circuit.sizes[support.first[nodes]])
+        sizes = self._cells(nodes)
         tabulated = np.zeros(len(circuit), bool)
         tabulated[nodes[sizes <= max(1, largest_within(sizes, _MOST_CELLS))]] = True
         return tabulated
+
+    def _cells(self, nodes: Array) -> Array:
+        return np.where(self._is_literal(nodes), 1, self.circuit.sizes[self.support.first[nodes]])
 
     def _is_literal(self, nodes: Array) -> Array:
         """Whether each node is `x == v` in normal form, which needs no table."""

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from lsm.compiler.columns import Array
+from lsm.compiler.proximity.measures import Measures
 from lsm.compiler.structure.analysis import Analysis
 from lsm.compiler.structure.atoms import Atoms
 from lsm.compiler.structure.groups import Groups
@@ -18,6 +19,7 @@ class Outline:
     levels: list[Atoms]
     low: Array
     high: Array
+    measures: Measures | None
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from bench import instances, latency, spellings
-from bench.families import jobshop, tsp
+from bench.families import cvrp, jobshop, tsp
 from bench.measures import Check, Measure, Setting, at_most, typical
 from bench.runs import compiled, run_ours
 
@@ -67,6 +67,7 @@ def cities(_: Setting) -> Iterator[Measure]:
 
 CHECKS: dict[str, Check] = {
     "tsp": partial(spellings.compare, [tsp.FAMILY]),
+    "cvrp": partial(spellings.compare, [cvrp.FAMILY]),
     "jobshop": partial(spellings.compare, [jobshop.FAMILY]),
     "durations": durations,
     "operations": operations,

@@ -77,6 +77,9 @@ def test_a_spelling_states_the_same_problem(name, path):
 @pytest.mark.parametrize(
     ("name", "data", "answer", "rule"),
     [
+        ("cvrp", ROADS | {"capacity": 1}, [[1, 2], []], "overloaded"),
+        ("vrptw", ROADS | {"due": [99, 99, 6]}, [[1, 2], []], "late"),
+        ("vrptw", ROADS | {"due": [11, 99, 99]}, [[1, 2], []], "late"),
         ("jobshop", SHOP, [[0, 1], [9, 11]], "follow"),
         ("jobshop", SHOP, [[0, 2], [1, 4]], "one step at a time"),
         (
@@ -100,7 +103,7 @@ def test_a_checker_names_the_one_rule_that_is_broken(name, data, answer, rule):
         FAMILIES[name].check(arrays, answer)
 
 
-@pytest.mark.parametrize("name", ["hcp", "jobshop", "rcpsp"])
+@pytest.mark.parametrize("name", ["hcp", "cvrp", "vrptw", "jobshop", "rcpsp"])
 def test_every_published_instance_is_read(shared, name):
     published = instances.published(FAMILIES[name], shared / "instances")
     assert FAMILIES[name].floors.keys() <= published.keys()

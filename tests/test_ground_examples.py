@@ -25,6 +25,7 @@ INSTANCES = {
     "carseq": {"demand": [2, 3], "needs": [[True, False], [True, True]], "most": [1, 1], "window": [2, 3]},
     "clauses": {},
     "coloring": {"G": GRAPH, "k": 3},
+    "cvrp": ROADS,
     "flexible_jobshop": {"jobs": 2, "steps": 3, "machines": 3, "duration": [SQUARE, SQUARE[::-1]]},
     "flowshop": {"jobs": 3, "machines": 3, "duration": SQUARE},
     "gap": {"cost": SQUARE, "size": SQUARE[::-1], "capacity": [5, 5, 5]},
@@ -53,6 +54,7 @@ INSTANCES = {
     "setcover": {"cost": [3, 1, 2], "covered_by": {"p": [0, 2], "q": [1], "r": []}},
     "tsp": {"Cities": [9, 4, 6], "dist": SQUARE},
     "tsp_points": {"x": {"p": 0, "q": 3.5, "r": 1}, "y": {"p": 1, "q": 4, "r": 9}},
+    "vrptw": ROADS | {"ready": [0, 1, 6], "due": [9, 15, 12], "service": [1, 0, 2]},
 }
 
 

@@ -5,6 +5,7 @@ from bench.families import (
     bounded_tree,
     carseq,
     coloring,
+    cvrp,
     facility,
     flexible_jobshop,
     flowshop,
@@ -30,6 +31,7 @@ from bench.families import (
     staffing,
     timetable,
     tsp,
+    vrptw,
 )
 
 _MODULES = (
@@ -48,6 +50,8 @@ _MODULES = (
     tsp,
     hcp,
     bounded_tree,
+    cvrp,
+    vrptw,
     jobshop,
     flexible_jobshop,
     flowshop,

@@ -2,21 +2,35 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
+from lsm.compiler.ground.inputs import EdgeList
 from lsm.dsl.errors import DataError
-from lsm.dsl.syntax import Param
-from lsm.readers import FORMATS, find_format, json_data
+from lsm.dsl.syntax import GRAPH_TYPES, Param
+from lsm.readers import FORMATS, find_format, json_data, npy
 from lsm.readers.instance import Instance
-from lsm.readers.source import FilePath, Source, quote
+from lsm.readers.source import PLAIN_INTEGER, FilePath, Source, quote, suffix_of
+from lsm.sheets import files, frames, offers
+from lsm.sheets.binding import is_single
+from lsm.sheets.offers import Params
+from lsm.sheets.sheet import Sheet
 
 Data = FilePath | Mapping[str, object]
 
-_SCALARS = {"int": "an integer", "float": "a number", "bool": "true or false", "str": "", "member": ""}
+_NUMBERS = {"int": "an integer", "float": "a number", "bool": "true or false"}
+# An instance holds at most one graph, one matrix and one plain list, whatever the model calls them.
+_PARTS = {
+    ("graph", 0): "G",
+    ("digraph", 0): "G",
+    ("int", 2): "dist",
+    ("float", 2): "dist",
+    ("list", 0): "clauses",
+}
 _RANGE = re.compile(r"([+-]?\d{1,18})\.\.([+-]?\d{1,18})")
-_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
 @dataclass(frozen=True)
@@ -40,13 +54,24 @@ def gather(
     return data | _resolve_all(named, params)
 
 
-def _read_batch(batch: Data | Instance, params: Mapping[str, Param]) -> Mapping[str, object]:
+def holds_only_data(path: FilePath) -> bool:
+    return suffix_of(path) in (".json", ".npy", *files.SUFFIXES)
+
+
+def _read_batch(batch: Data | Instance, params: Params) -> Mapping[str, object]:
     if isinstance(batch, Instance):
-        return {name: build() for name, build in batch.data.items() if name in params}
+        return {name: _part(batch, name, params[name]) for name in batch.data if name in params}
     if isinstance(batch, Mapping):
         return _resolve_all(batch, params)
+    if frames.is_frame(batch):
+        return _read_book([frames.frame_sheet(batch, "the data frame")], params, "the data frame")
     if not isinstance(batch, str | os.PathLike):
         raise DataError(f"expected a path or a dict of data by name, not {type(batch).__name__}")
+    name = os.fspath(batch)
+    if (sheets := files.find_sheets(name)) is not None:
+        return _read_book(sheets, params, name)
+    if suffix_of(name) == ".npy":
+        raise DataError(f"{name} holds one array; write NAME=FILE")
     source = Source.read(batch)
     content = _read_content(source)
     if isinstance(content, dict):
@@ -60,6 +85,20 @@ def _read_batch(batch: Data | Instance, params: Mapping[str, Param]) -> Mapping[
     return _read_batch(content, params)
 
 
+def _part(instance: Instance, name: str, param: Param) -> object:
+    value = instance.data[name]()
+    if param.type.kind == "digraph" and isinstance(value, EdgeList):
+        raise DataError(f"{param.name} is a digraph, but the file holds an undirected graph", param.place)
+    return value
+
+
+def _read_book(sheets: Sequence[Sheet], params: Params, name: str) -> Mapping[str, object]:
+    if not (data := offers.read_book(sheets, params)):
+        message = f"no sheet, column or row of {name} is named like a parameter ({', '.join(params)})"
+        raise DataError(f"{message}; write NAME=FILE")
+    return data
+
+
 def _read_content(source: Source) -> object:
     """An `Instance`, or whatever a JSON file holds."""
     form = None if source.suffix == ".json" else find_format(source)
@@ -68,39 +107,55 @@ def _read_content(source: Source) -> object:
     if source.suffix == ".json" or re.match(r"\s*[\[{]", source.text):
         return json_data.read(source)
     known = ", ".join(form.name for form in FORMATS)
-    raise source.error(0, f"this file's format is not recognised; data is read from JSON, {known}")
+    message = (
+        f"this file's format is not recognised; data is read from .csv, .tsv, .xlsx, .npy, JSON, {known}"
+    )
+    raise source.error(0, message)
 
 
-def _resolve_all(named: Mapping[str, object], params: Mapping[str, Param]) -> dict[str, object]:
+def _resolve_all(named: Mapping[str, object], params: Params) -> dict[str, object]:
     # A name that the model lacks is passed on, for grounding to report.
-    return {name: _resolve(params[name], value) if name in params else value for name, value in named.items()}
+    return {
+        name: _resolve(params[name], value, params) if name in params else value
+        for name, value in named.items()
+    }
 
 
-def _resolve(param: Param, value: object) -> object:
-    is_scalar = not param.indices and param.type.kind in _SCALARS
+def _resolve(param: Param, value: object, params: Params) -> object:
+    is_scalar = is_single(param)
     if isinstance(value, Argument):
-        return _parse_scalar(param, value.text) if is_scalar else _parse_collection(param, value.text)
+        value = _parse_scalar(param, value.text) if is_scalar else _parse_collection(param, value.text)
     if isinstance(value, os.PathLike) or (isinstance(value, str) and not is_scalar):
-        return _read_value(param, value)
+        value = _read_value(param, value, params)
+    if frames.is_frame(value) or (frames.is_series(value) and param.indices):
+        return _read_frame(param, value, params)
     return value
+
+
+def _read_frame(param: Param, frame: Any, params: Params) -> object:
+    if param.type.kind not in ("table", *GRAPH_TYPES) and frames.is_unlabelled(frame):
+        return frame.to_numpy()
+    if param.indices:
+        frame = frames.flattened(frame, param.name)
+    return offers.read_sheet(frames.frame_sheet(frame, f"the frame for {param.name}"), param, params)
 
 
 def _parse_scalar(param: Param, text: str) -> object:
     kind = param.type.kind
-    if kind == "str":
-        return text
     if kind == "member":
         if text.startswith('"'):
             return _parse_json(param, text)
-        return int(text) if _PLAIN_INTEGER.fullmatch(text) else text
+        return int(text) if PLAIN_INTEGER.fullmatch(text) else text
+    if kind not in _NUMBERS:
+        return text
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
     for number in (int, float):
         with suppress(ValueError):
             return number(text)
-    if os.path.exists(text):
-        return _read_value(param, text)
-    raise DataError(f"{param.name} must be {_SCALARS[kind]}, not {quote(text)}")
+    if os.path.exists(text) or os.path.exists(text.rpartition("#")[0]):
+        return Path(text)
+    raise DataError(f"{param.name} must be {_NUMBERS[kind]}, not {quote(text)}")
 
 
 def _parse_collection(param: Param, text: str) -> object:
@@ -110,23 +165,25 @@ def _parse_collection(param: Param, text: str) -> object:
         return range(int(bounds[1]), int(bounds[2]) + 1)
     if not text or not (os.path.lexists(text) or re.search(r"[./\\]", text)):
         raise DataError(f"{param.name} takes a file, or JSON such as [1, 2, 3], but {quote(text)} is neither")
-    return _read_value(param, text)
+    return text
 
 
 def _parse_json(param: Param, text: str) -> object:
     return json_data.read(Source(f"<{param.name}>", text))
 
 
-def _read_value(param: Param, path: FilePath) -> object:
+def _read_value(param: Param, path: FilePath, params: Params) -> object:
+    if (sheets := files.find_sheets(os.fspath(path))) is not None:
+        return offers.read_named(sheets, param, params, os.fspath(path))
+    if suffix_of(path) == ".npy":
+        return npy.read(path)
     source = Source.read(path)
     content = _read_content(source)
     if not isinstance(content, Instance):
         return content
-    # An instance holds at most one graph, one matrix and one plain list, whatever the model calls them.
-    by_type = {("graph", 0): "G", ("int", 2): "dist", ("float", 2): "dist", ("list", 0): "clauses"}
-    part = by_type.get((param.type.kind, len(param.indices)), param.name)
+    part = _PARTS.get((param.type.kind, len(param.indices)), param.name)
     for name in (part, param.name):
         if name in content.data:
-            return content.data[name]()
+            return _part(content, name, param)
     offered = ", ".join(content.data)
     raise DataError(f"{source.name} holds nothing that fits the type of {param.name}; it gives {offered}")

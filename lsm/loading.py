@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from lsm import models
 from lsm.compiler.ground import ground
-from lsm.data import Data, gather
+from lsm.compiler.ground.inputs import RepeatedKey
+from lsm.data import Data, gather, holds_only_data
 from lsm.dsl import parse
 from lsm.dsl.errors import ModelError, suggest
 from lsm.model import Model
@@ -16,6 +17,7 @@ from lsm.readers import find_format
 from lsm.readers.instance import Instance
 from lsm.readers.source import FilePath, Source
 from lsm.settings import DEFAULT_MAX_TERMS, whole_number
+from lsm.sheets.binding import SheetTable
 
 
 class Origin(NamedTuple):
@@ -28,7 +30,7 @@ class Origin(NamedTuple):
 def compile(source: str, /, *data: Data, **named: object) -> Model:
     """Compile a model from its text.
 
-    Each of `data` is a dict of values by parameter name, or the path of a JSON or instance file.
+    Each of `data` is a dict of values by parameter name, a data frame, or a file's path.
     `named` gives single values, and overrides those; a path is read according to the parameter's type.
 
     `max_terms=N` sets the limit on the model's size, unless the model has a parameter of that name.
@@ -58,9 +60,9 @@ def locate(model: FilePath) -> Origin:
         if os.path.exists(f"{name}.lsm"):
             hint = f"; did you mean '{name}.lsm'?"
         raise ModelError(f"{name!r} is neither a file nor a bundled model{hint}")
-    source = Source.read(model, ModelError)
-    if source.suffix == ".json":
+    if holds_only_data(name):
         raise ModelError(f"{name} holds data; name a model before it")
+    source = Source.read(model, ModelError)
     form = None if source.suffix == ".lsm" else find_format(source)
     if form is None:
         return Origin(source)
@@ -80,7 +82,12 @@ def build(
         named = dict(named)
         max_terms = named.pop("max_terms", None)
     limit = DEFAULT_MAX_TERMS if max_terms is None else whole_number("max_terms", max_terms, 1)
-    grounded = ground(program, gather(program.params, [*origin.instances, *data], named), limit)
+    given = gather(program.params, [*origin.instances, *data], named)
+    try:
+        grounded = ground(program, given, limit)
+    except RepeatedKey as repeated:
+        table = given.get(repeated.table)
+        raise (table.locate(repeated) if isinstance(table, SheetTable) else repeated) from None
     return Model(grounded, time.perf_counter() - started)
 
 

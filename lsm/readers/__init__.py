@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from lsm.readers import cnf, dimacs_graph, gset, jobshop, psplib, solomon, tsplib, vrplib, wcnf
+from lsm.readers import cnf, dimacs_graph, gset, jobshop, networks, psplib, solomon, tsplib, vrplib, wcnf
 from lsm.readers.instance import Instance
 from lsm.readers.source import Source
 
@@ -29,6 +29,8 @@ FORMATS = (
     Format("TSPLIB", (".tsp", ".atsp", ".hcp"), r"\s*(?:NAME|TYPE|COMMENT|DIMENSION)\s*:", tsplib.read),
     Format("Solomon", (), solomon.OPENING, solomon.read),
     Format("PSPLIB", (".sm", ".mm"), r"\s*\*+\s*file with basedata", psplib.read),
+    Format("GraphML", (".graphml",), r"\s*(?:<\?xml[^>]*>\s*)?<graphml\b", networks.read_graphml),
+    Format("GML", (".gml",), r"\s*(?:Creator\s.*\s*)?graph\s*\[", networks.read_gml),
 )
 
 

@@ -1,6 +1,9 @@
 """A file's text, and errors that point into it."""
 
 import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +13,7 @@ FilePath = str | os.PathLike[str]
 
 # The most variables or nodes that a file may declare: a header alone must not exhaust memory.
 MAX_COUNT = 10**8
+PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _QUOTE_WIDTH = 40
 
 
@@ -20,23 +24,12 @@ class Source:
 
     @classmethod
     def read(cls, path: FilePath, fault: type[Error] = DataError) -> "Source":
-        name = os.fspath(path)
-        try:
-            return cls(name, Path(os.path.expanduser(name)).read_text(encoding="utf-8-sig"))
-        except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
-            raise fault(
-                f"{name}:{line}: this is not UTF-8 text; unpack the file or save it as UTF-8"
-            ) from None
-        except OSError as error:
-            hint = suggest(name, _siblings(name)) if isinstance(error, FileNotFoundError) else ""
-            raise fault(f"cannot read {name!r}: {error.strerror}{hint}") from None
-        except ValueError as error:
-            raise fault(f"cannot read {quote(name)}: {error}") from None
+        with reading(path, fault) as file:
+            return cls(os.fspath(path), file.read_text(encoding="utf-8-sig"))
 
     @property
     def suffix(self) -> str:
-        return Path(self.name).suffix.lower()
+        return suffix_of(self.name)
 
     def error(self, offset: int, message: str) -> DataError:
         start = self.text.rfind("\n", 0, offset) + 1
@@ -50,6 +43,26 @@ class Source:
         if not (word.isdecimal() and float(word) <= MAX_COUNT):
             raise self.error(offset, f"expected a count from 0 to {MAX_COUNT:,}, found {quote(word)}")
         return int(float(word))
+
+
+@contextmanager
+def reading(path: FilePath, fault: type[Error] = DataError) -> Iterator[Path]:
+    """Around the reading of a file, so that what goes wrong is told as bad input."""
+    name = os.fspath(path)
+    try:
+        yield Path(os.path.expanduser(name))
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise fault(f"{name}:{line}: this is not UTF-8 text; unpack the file or save it as UTF-8") from None
+    except OSError as error:
+        hint = suggest(name, _siblings(name)) if isinstance(error, FileNotFoundError) else ""
+        raise fault(f"cannot read {name!r}: {error.strerror}{hint}") from None
+    except ValueError as error:
+        raise fault(f"cannot read {quote(name)}: {error}") from None
+
+
+def suffix_of(path: FilePath) -> str:
+    return Path(path).suffix.lower()
 
 
 def quote(word: str) -> str:

@@ -156,11 +156,18 @@ def _with_blocks(grounded: Grounded, stage: Stage, outline: Outline, levels: lis
         _floors(stage),
         exact,
         stage.infeasible,
-        size=int(np.minimum(circuit.sizes, 64).sum()) + sum(len(plan.atoms) for plan in plans),
+        size=_breadth(circuit) + sum(len(plan.atoms) for plan in plans),
         translation=stage.translation(),
         shares=[Share(None, stage.hard.by_origin(groups.kept)), *shares],
         measures=outline.measures,
     )
+
+
+def _breadth(circuit: Circuit) -> int:
+    values = np.minimum(circuit.sizes, 64)
+    if circuit.deals:
+        values[circuit.deals.derived] = 0
+    return int(values.sum())
 
 
 def _floors(stage: Stage) -> Array:

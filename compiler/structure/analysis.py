@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsm.compiler.circuit import Algebra, Op, Terms
+from lsm.compiler.circuit.deals import Fact
 from lsm.compiler.columns import Array, group_offsets, groups, join, lengths, offsets_of, spans, sum_rows
 from lsm.compiler.simplify import exact_floats
 from lsm.compiler.simplify.sums import merge, open_sums, worth_inlining
@@ -173,6 +174,9 @@ class Analysis:
         ).nonzero()[0]
         wanted = circuit.sizes <= _ALWAYS_SMALL
         wanted[support.first[curved]] = wanted[support.second[curved]] = True
+        if deals := circuit.deals:  # scores are of no use where a variable never changes alone
+            wanted[np.setdiff1d(deals.derived, deals.variables(Fact.OWNER))] = False
+            wanted |= circuit.sizes <= 2
         wanted &= circuit.sizes <= max(2, min(4096, largest_within(circuit.sizes[wanted], _MOST_SLOTS)))
         self._slot_offsets = offsets_of(np.where(wanted, circuit.sizes, 0))
         self.slot = np.where(wanted, self._slot_offsets[:-1], -1)

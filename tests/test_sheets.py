@@ -126,6 +126,9 @@ def test_wide_and_long(declarations, text):
         (IMPLIED, "from,to,km\nx,x,1\na,x,2\nx,b,3\na,b,4", {"x": {"x": 1, "b": 3}, "a": {"x": 2, "b": 4}}),
         ('param v[{"Zoë"}]: int', "Zoe\u0308,5", {"Zoë": 5}),
         ("param v: set", "Staff list\nName,Notes\nAnn,new", ["Ann"]),
+        ("param v: set", "v\n\nName\nAnn", ["Ann"]),
+        ("param v: set", "v\nID\nNY", ["ID", "NY"]),
+        ("param v: set param n[v]: int = 0", "n,town\n5,Rome", ["Rome"]),
         ("param v: int", "value,name\n5,v", 5),
         ("param v[1..2]: int", "5\n6", {"1": 5, "2": 6}),
         ("param v[1..3]: int", "5,6,7", {"1": 5, "2": 6, "3": 7}),
@@ -212,6 +215,8 @@ def test_layouts(declarations, text, value):
         ("param v: set", "Ann\nBob", "row 1, column 1: 'Ann' could be a heading or data"),
         ("param v: graph", "from,to,km\n1,2,5\n2,1,6", "row 3, column 3 ('km'): this row repeats the edge"),
         ("param v: graph", "from,to,km,min\n1,2,5,6", "expected the columns from, to and perhaps weight"),
+        ("param v: set", "CA\nNY\nID\nTX", "'CA' could be a heading or data"),
+        (IMPLIED, ",p,q,Total\nx,1,2,3", "row 1, column 4: this column adds up"),
         ("param v: int", "1\n2", "expected one value"),
     ],
 )
@@ -367,6 +372,14 @@ def test_faults_in_a_workbook(changes, message):
     with pytest.raises(lsm.DataError) as caught:
         outputs(BOOK, workbook(**SHEETS | changes))
     assert message in str(caught.value)
+
+
+def test_a_note_beside_a_set_is_no_member():
+    assert bound("param v: set", workbook(v=[["name"], ["Ann"], ["Bob", "", "on leave"], ["Cy"]])) == [
+        "Ann",
+        "Bob",
+        "Cy",
+    ]
 
 
 def test_merged_cells_and_errors():

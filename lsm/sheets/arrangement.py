@@ -7,7 +7,14 @@ import numpy as np
 
 from lsm.compiler.columns import Array
 from lsm.readers.source import quote
-from lsm.sheets.headers import below_titles, has_header, is_like, with_header, without_notes
+from lsm.sheets.headers import (
+    below_titles,
+    has_header,
+    is_like,
+    refuse_total_column,
+    with_header,
+    without_notes,
+)
 from lsm.sheets.kinds import fits
 from lsm.sheets.members import Part
 from lsm.sheets.sheet import TOP_ROWS, Cells, Sheet, fold, spell
@@ -86,11 +93,8 @@ def arrange_groups(sheet: Sheet, wanted: Wanted) -> tuple[Sheet, list[int], list
     keys = key_columns(sheet, wanted, [] if value is None else [value])
     rest = [at for at in range(sheet.width) if at not in keys and not (at == 0 and sheet.has_spare_index)]
     # Members run on through the columns that have no heading of their own.
-    return (
-        sheet,
-        keys,
-        [at for at in rest if value in (None, at) or (at > (value or 0) and sheet.top[at] == "")],
-    )
+    members = [at for at in rest if value is None or at == value or (at > value and sheet.top[at] == "")]
+    return sheet, keys, members
 
 
 def key_columns(sheet: Sheet, wanted: Wanted, taken: Collection[int]) -> list[int]:
@@ -138,6 +142,8 @@ def _long(sheet: Sheet, wanted: Wanted, value: int) -> Arranged:
 
 def _wide(sheet: Sheet, wanted: Wanted, skipped: int) -> Arranged:
     """The header holds the last part of the keys, after `skipped` columns that hold the others."""
+    if wanted.parts[-1].members is None:
+        refuse_total_column(sheet)
     across, leading = range(skipped, sheet.width), wanted._replace(parts=wanted.parts[:-1], others=())
     rows, columns = np.indices((len(sheet.rows), len(across))).reshape(2, -1)
     keys = [Key(sheet.column(at), rows) for at in key_columns(sheet, leading, across)]
@@ -189,11 +195,8 @@ def _value_column(sheet: Sheet, wanted: Wanted) -> int | None:
     count = len(wanted.parts)
     value = sheet.find(wanted.name)
     # The corner of a wide table often names the array.
-    if (
-        value == 0
-        and count > 1
-        and not any(_heads(sheet, at, p) for at in range(sheet.width) for p in wanted.parts)
-    ):
+    names_an_index = any(_heads(sheet, at, part) for at in range(sheet.width) for part in wanted.parts)
+    if value == 0 and count > 1 and not names_an_index:
         return None
     if value is not None:
         return value

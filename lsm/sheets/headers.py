@@ -9,9 +9,10 @@ import numpy as np
 from lsm.readers.source import quote
 from lsm.sheets.dates import is_date
 from lsm.sheets.numbers import is_number, is_sum
-from lsm.sheets.sheet import Cell, Sheet, fold, is_filled, spell
+from lsm.sheets.sheet import Cell, Sheet, fold, is_filled, objects, spell
 
 _TOTAL = re.compile(r"(?i)(?:grand )?(?:totals?|sum):?")
+_TITLE = re.compile(r"[ :#]")
 _NOTES = re.compile(r"(?i)(?:note|remark|comment|description)s?")
 _COMMON_HEADING = re.compile(r"(?i)(?:.*[ _])?(?:name|id|key|code|label|value|item|member|first|second|date)")
 
@@ -21,24 +22,29 @@ def below_titles(sheet: Sheet, names: Collection[str] = (), ragged: bool = False
     rows = sheet.top_rows
     if sheet.headings is not None or not rows:
         return sheet
-    extents = [max(at + 1 for at, cell in enumerate(row) if cell != "") for row in rows]
-    counts = Counter(extent for extent in extents if extent > 1)
-    usual = 1 if not counts else 2 if ragged else max(counts, key=lambda extent: (counts[extent], extent))
-    first = next(at for at, row in enumerate(rows) if extents[at] >= usual or _opens_with_value(row))
-
+    first = _first_full_row(rows, ragged)
     wanted = {form for name in names for form in _forms(name)}
     scores = [len(wanted.intersection(fold(cell) for cell in row if isinstance(cell, str))) for row in rows]
-    # A title or a key may well be one of the names, so below the first numbers it takes more than one.
-    has_numbers = (any(map(is_number, row)) for row in rows[first:])
-    end = next((at for at, found in enumerate(has_numbers, first) if found), len(rows))
-    candidates = [
-        at
-        for at, score in enumerate(scores)
-        if (score and first <= at <= end and (at == first or at < end))
-        or (score > 1 and not any(map(is_number, rows[at])))
-    ]
-    best = max(candidates, key=scores.__getitem__, default=first)
+    has_gap = [*(np.diff(sheet.rows[: len(rows)]) > 1).tolist(), False]
+    best, is_in_titles = first, True
+    for at, row in enumerate(rows):
+        # A title or a key may well be one of the names, so that counts only right below the titles.
+        is_named = scores[at] > 1 or (scores[at] > 0 and at > first and is_in_titles)
+        is_better = scores[at] > scores[best] or (is_in_titles and at > first and has_gap[at - 1])
+        if is_named and is_better and scores[at] >= scores[best] and not any(map(is_number, row)):
+            best = at
+        if at >= first:
+            is_in_titles &= has_gap[at] or scores[at] > 0 or bool(_TITLE.search(spell(row[0])))
     return sheet.from_row(best) if best else sheet
+
+
+def _first_full_row(rows: Sequence[Sequence[Cell]], ragged: bool) -> int:
+    extents = [max(at + 1 for at, cell in enumerate(row) if cell != "") for row in rows]
+    counts = Counter(extent for extent in extents if extent > 1)
+    if not counts or (ragged and extents[-1] == 1 and 2 * counts.total() < len(rows)):
+        return 0
+    usual = 2 if ragged else max(counts, key=lambda extent: (counts[extent], extent))
+    return next(at for at, row in enumerate(rows) if extents[at] >= usual or _opens_with_value(row))
 
 
 def _opens_with_value(row: Sequence[Cell]) -> bool:
@@ -78,6 +84,14 @@ def refuse_totals(sheet: Sheet) -> None:
     if label is not None and any(is_sum(column[-1], column[:-1]) for column in sheet.columns):
         message = "this row adds up those above it; delete it, or rename it if it is data"
         raise sheet.column(label).error(len(sheet.rows) - 1, message)
+
+
+def refuse_total_column(sheet: Sheet) -> None:
+    if _TOTAL.fullmatch(spell(sheet.top[-1])) and any(
+        is_sum(row[-1], objects(row[1:-1])) for row in sheet.top_rows
+    ):
+        message = "this column adds up those before it; delete it, or rename it if it is data"
+        raise sheet.header().error(sheet.width - 1, message)
 
 
 def has_header(sheet: Sheet, names: Sequence[str]) -> bool:

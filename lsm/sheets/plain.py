@@ -22,11 +22,14 @@ def read_collection(sheet: Sheet, name: str, is_set: bool, arrays: Collection[st
     if sheet.headings is None and len(sheet.rows) == 1 < sheet.width and not is_like(sheet.top[0], name):
         return convert(sheet.block(range(sheet.width)), kind)
     if has_header(sheet, [name, *arrays]):
-        sheet = sheet.headed()
+        sheet = sheet.headed() if sheet.separator else with_header(sheet)
         sheet = sheet.only(range(sheet.has_spare_index, sheet.width))
         own = next((at for at, heading in enumerate(sheet.top) if is_like(heading, name)), None)
         if own is None and sheet.find(*arrays) is not None:
-            own = 0
+            taken = {sheet.find(array) for array in arrays}
+            own = next((at for at in range(sheet.width) if at not in taken), None)
+            if own is None:
+                return range(len(sheet.rows))
         if own is not None:
             sheet = with_header(sheet).only([own])
     cells = sheet.block(range(sheet.width))

@@ -11,6 +11,7 @@ from functools import partial
 
 import naive
 import pytest
+from random_lists import list_model, route_model
 from random_models import random_model, reducible_model, structured_model, subgraph
 from random_schedules import schedule_model, task_model
 from test_engine import walk_and_compare
@@ -22,7 +23,8 @@ from lsm.backends import BACKENDS
 TINY = {"random": random_model, "tiny": partial(structured_model, tiny=True), "reducible": reducible_model}
 TINY |= {"subgraph": partial(random_model, always=subgraph)}
 TINY |= {"tasks": task_model, "tiny_schedule": partial(schedule_model, tiny=True)}
-GENERATORS = TINY | {"structured": structured_model, "schedule": schedule_model}
+TINY |= {"lists": list_model, "tiny_routes": partial(route_model, tiny=True)}
+GENERATORS = TINY | {"structured": structured_model, "routes": route_model, "schedule": schedule_model}
 SAMPLE = 24
 
 
@@ -112,17 +114,17 @@ def cases(**counts):
     return pytest.mark.parametrize(("kind", "seed"), [(k, s) for k, n in counts.items() for s in range(n)])
 
 
-@cases(random=120, tiny=20, structured=10, subgraph=15, tasks=20, schedule=5)
+@cases(random=120, tiny=20, structured=10, subgraph=15, tasks=20, schedule=5, lists=25, routes=5)
 def test_check_agrees_with_the_judge(kind, seed):
     compare_checks(GENERATORS[kind](seed), seed)
 
 
-@cases(random=20, tiny=15, structured=15, tasks=4, schedule=6)
+@cases(random=20, tiny=15, structured=15, tasks=4, schedule=6, lists=4, routes=6)
 def test_every_backend_reports_the_truth(kind, seed):
     compare_backends(GENERATORS[kind](seed), seed)
 
 
-@cases(random=40, tiny=30, subgraph=5, tasks=5, tiny_schedule=15)
+@cases(random=40, tiny=30, subgraph=5, tasks=5, tiny_schedule=15, lists=8, tiny_routes=12)
 def test_the_default_search_finds_the_optimum(kind, seed):
     compare_optimum(GENERATORS[kind](seed), seed)
 

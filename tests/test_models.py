@@ -22,6 +22,7 @@ CASES = {
     "clauses": ({}, []),
     "coloring": ({"G": SQUARE, "k": 3}, []),
     "cvrp": (ROADS, [13]),
+    "districts": ({"G": SQUARE, "k": 2}, [10]),
     "flexible_jobshop": (
         {"jobs": 2, "steps": 2, "machines": 2, "duration": [[[2, 5], [3, 0]], [[1, 2], [4, 4]]]},
         [6],
@@ -68,6 +69,7 @@ CASES = {
     ),
     "sat": ({"n": 3, "clauses": [[1, -2], [2], [-1, 3]]}, []),
     "setcover": ({"cost": [3, 1, 1], "covered_by": [[0, 1], [0, 2]]}, [2]),
+    "steiner": ({"G": SQUARE, "terminals": [2, 4]}, [3]),
     "tsp": ({"dist": [[0, 1, 9, 9], [9, 0, 9, 1], [1, 9, 0, 9], [9, 9, 1, 0]]}, [4]),
     "tsp_points": ({"x": [0, 3, 0, 3], "y": [0, 4, 4, 0]}, [14]),
     "vrptw": (ROADS | {"ready": [0, 0, 0, 0], "due": [20, 9, 4, 4], "service": [0, 1, 1, 1]}, [14]),

@@ -5,13 +5,14 @@ The edge count that a tree also needs is an ordinary linear row.
 
 import numpy as np
 
-from lsm.compiler.circuit import Circuit, Op, Terms
-from lsm.compiler.columns import Array, lengths, offsets_of, owners, reduce_rows
+from lsm.compiler.circuit import Terms
+from lsm.compiler.columns import owners
 from lsm.compiler.native import Indices, Integers, Reals, entry, kernel
 from lsm.compiler.proximity.block import OBJECTIVE, Block, Kind, Plan, charge, index_by, weight_of
 from lsm.compiler.proximity.state import State, below, offer, set_violation
 from lsm.compiler.proximity.subgraphs import Subgraphs, clear_edges, set_edge, subgraphs, switch_edge
 from lsm.compiler.structure.analysis import Analysis
+from lsm.compiler.structure.connectivity import connectivity
 from lsm.compiler.structure.groups import Groups
 
 
@@ -102,50 +103,31 @@ def suggest(block: Components, state: State, graph: int, most: int) -> None:
 KIND = Kind("components", reset, price, commit, suggest)
 
 
-def counting_atoms(circuit: Circuit, terms: Terms) -> tuple[Array, Array, Array]:
-    """The atoms that are of a count of components, its node, and the count up to which they are flat."""
-    nodes, least = terms.node.copy(), np.zeros(len(terms), np.int64)
-    hinges = ((circuit.op[nodes] == Op.HINGE) & ~circuit.real_arguments[nodes]).nonzero()[0]
-    inner = circuit.argument(nodes[hinges], 0)
-    plain = inner.coef == 1
-    nodes[hinges[plain]], least[hinges[plain]] = inner.node[plain], -inner.const[plain]
-    atoms = (circuit.op[nodes] == Op.COMPONENTS).nonzero()[0]
-    return atoms, nodes[atoms], least[atoms]
-
-
 def recognise(analysis: Analysis, groups: Groups, terms: Terms, level: int) -> list[Plan]:
-    circuit = analysis.circuit
-    if not circuit.graphs:
+    if not analysis.circuit.graphs:
         return []
-    atoms, nodes, least = counting_atoms(circuit, terms)
-    arguments, offsets = circuit.arguments(nodes)
-    codes = analysis.literals(arguments)
-    usable = reduce_rows(np.logical_and, (codes >= 0) | ~arguments.symbolic, offsets)
-    if not usable.any():
+    found = connectivity(analysis, terms)
+    found = found.only(found.is_literal)
+    atoms, variable = found.atoms, found.variable
+    if not len(atoms):
         return []
-    is_edge = usable.repeat(lengths(offsets))
-    is_edge[offsets[:-1]] = False
-    graphs, sizes = subgraphs(circuit, nodes[usable])
-    edges, atoms = offsets_of(lengths(offsets)[usable] - 1), atoms[usable]
-    codes, live = codes[is_edge], arguments.symbolic[is_edge].nonzero()[0]
-    variable, literal = np.full(len(codes), -1), 1 - arguments.const[is_edge]
-    variable[live], value = analysis.describe(analysis.variables + (codes[live] >> 1))
-    literal[live] = 2 * value + (codes[live] & 1)
+    graphs, sizes = subgraphs(analysis.circuit, found.nodes)
+    live = (variable >= 0).nonzero()[0]
     uses, use = index_by(variable[live], analysis.variables, live)
     block = Components(
         graphs=graphs,
         size=sizes,
-        least=least[usable],
+        least=found.least,
         coef=terms.coef[atoms],
-        const=terms.const[atoms] - terms.coef[atoms] * least[usable],
-        edges=edges,
-        graph=owners(edges),
+        const=terms.const[atoms] - terms.coef[atoms] * found.least,
+        edges=found.offsets,
+        graph=owners(found.offsets),
         variable=variable,
-        literal=literal,
+        literal=found.literal,
         uses=uses,
         use=use,
         count=len(atoms),
         shift=len(atoms),
-        switched=len(codes),
+        switched=len(variable),
     )
     return [Plan(KIND, block, atoms, variable[live], np.abs(block.coef))]

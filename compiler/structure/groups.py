@@ -24,6 +24,7 @@ from lsm.compiler.columns import (
     sum_rows,
 )
 from lsm.compiler.structure.analysis import Analysis
+from lsm.compiler.structure.connectivity import cuts_across
 from lsm.compiler.structure.counts import count_constraints
 
 
@@ -208,7 +209,7 @@ def _counts(analysis: Analysis, hard: Terms) -> Candidates:
     # Higher caps are better left to bend: swaps alone would seldom fill the room that they leave.
     capped = (counts.size > 2) & (sum_rows(least, cells) == 0) & (reduce_rows(np.maximum, most, cells) == 1)
     usable = reduce_rows(np.logical_and, least <= most, cells) & _has_room(members, total)
-    usable &= (total == members) | capped
+    usable &= ((total == members) | capped) & ~cuts_across(analysis, hard, counts.variables, counts.offsets)
     most = np.where(usable.repeat(counts.size), most, 0)
     kept = usable[counts.family]
     return Candidates(

@@ -133,5 +133,5 @@ def test_a_bad_list_is_refused(values, message):
 
 
 def test_partition_needs_to_know_its_set():
-    with pytest.raises(lsm.ModelError, match="Partition takes list variables"):
+    with pytest.raises(lsm.ModelError, match="Partition takes variables of type list"):
         lsm.compile("var x: 1..2\nconstraint Partition([[x], [2]])")

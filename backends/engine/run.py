@@ -21,7 +21,7 @@ from lsm.compiler.proximity.state import Space
 
 LONGEST_UNLIMITED = 25.0  # seconds
 _TRACE_LENGTH = 1000
-_CHECK_SECONDS_A_NODE = 1.5e-7
+_CHECK_SECONDS_A_NODE, _CHECK_SECONDS_A_LEVEL = 1.5e-7, 2.5e-5
 _underived: WeakKeyDictionary[Space, Problem] = WeakKeyDictionary()
 
 
@@ -64,7 +64,9 @@ class Run:
         unlimited = limits.time is None and limits.steps is None
         self.deadline = LONGEST_UNLIMITED if unlimited else math.inf if limits.time is None else limits.time
         # The final check is part of the time allowed, and for a huge model it is not short.
-        self.deadline -= min(self.deadline / 2, _CHECK_SECONDS_A_NODE * len(problem.grounded.circuit))
+        circuit = problem.grounded.circuit
+        check = _CHECK_SECONDS_A_NODE * len(circuit) + _CHECK_SECONDS_A_LEVEL * int(circuit.level.max())
+        self.deadline -= min(self.deadline / 2, check)
         self._patience = max(0.5, problem.size / 1000) if unlimited and limits.target is None else math.inf
         self.workers = [Worker(self, index) for index in range(limits.threads)]
         self.meeting = Meeting(limits.threads)

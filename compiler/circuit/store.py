@@ -179,11 +179,18 @@ class Circuit:
         nodes = self._add(op, arguments[inner], offsets_of(counts[live]), real)
         return Terms.assemble(len(live), [(~live, Terms.data(known)), (live, Terms.nodes(nodes, real))])
 
-    def adopt(self, source: "Circuit", nodes: Array, translate: Callable[[Terms], Terms]) -> None:
-        """Append copies of nodes of `source`, in rising order, however deeply they rest on each other.
+    def adopt(
+        self,
+        source: "Circuit",
+        nodes: Array,
+        translate: Callable[[Terms], Terms],
+        measures: tuple[Array, Array, Array] | None = None,
+    ) -> None:
+        """Append copies of nodes of `source`, each after its arguments, however deep they are.
 
         `translate` gives their arguments in this circuit, and makes no node. The copies keep the bounds of
-        the originals, which may be looser than their new arguments imply.
+        the originals, which may be looser than their new arguments imply, unless `measures` gives their
+        levels and the words of their bounds.
         """
         first = np.empty(len(nodes), np.int64)
         for real in (False, True):
@@ -191,8 +198,10 @@ class Circuit:
             arguments, offsets = source.arguments(nodes[rows])
             first[rows] = self._add_edges(translate(arguments)) + offsets[:-1]
         self._first.extend(first)
-        self._level.extend(source.level[nodes] + self.level.max())
-        for name in ("_op", "_real", "_real_arguments", "_arity", "_low", "_high"):
+        kept = source.level[nodes] + self.level.max(), source._low.items[nodes], source._high.items[nodes]
+        for pool, column in zip((self._level, self._low, self._high), measures or kept, strict=True):
+            pool.extend(column)
+        for name in ("_op", "_real", "_real_arguments", "_arity"):
             getattr(self, name).extend(getattr(source, name).items[nodes])
         self.largest = max(self.largest, source.largest)
 

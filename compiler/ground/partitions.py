@@ -23,7 +23,7 @@ def _partition(frame: Frame, value: Value) -> Value:
     lists = spread(frame.world, as_collection(frame, value))
     is_plain = isinstance(lists.values, Paths) and lists.values.is_bare and lists.present is None
     if len(lists.values) and not is_plain:
-        raise frame.world.error("Partition takes list variables, which data must pick, to know their set")
+        raise frame.world.error("Partition takes variables of type list(S), picked by data, to know S")
     return _shared_out(frame, lists, fully=True)
 
 

@@ -8,7 +8,7 @@ Pricing writes in place and keeps a log. The next price undoes it, unless a comm
 """
 
 from lsm.compiler.circuit import Op
-from lsm.compiler.native import Bytes, Indices, Integers, Records, Struct, entry, kernel
+from lsm.compiler.native import Bytes, Indices, Integers, Records, Struct, entry, kernel, lowest_bit
 from lsm.compiler.proximity.block import OBJECTIVE, Block, Kind
 from lsm.compiler.proximity.general.arithmetic import (
     as_float,
@@ -72,7 +72,9 @@ class Network(Block):
     next_cell: Indices
     touched: Indices
     next_port: Indices
-    deepest: int
+    # The depths at which cells wait, as bits, and as bits again the words of those that are not 0.
+    busy: Integers
+    busy_words: Integers
     # By word, rings of a vector's port and the ELEMENT cells whose settled index points at it.
     next_reader: Indices
     previous_reader: Indices
@@ -93,7 +95,8 @@ def wake(net: Network, cell: int) -> None:
     mark(net, len(net.owner) + cell)
     depth = net.cells[cell].depth
     net.touched[cell], net.next_cell[cell], net.waiting[depth] = 0, net.waiting[depth], cell + 1
-    net.deepest = max(net.deepest, depth)
+    net.busy[depth >> 6] |= 1 << (depth & 63)
+    net.busy_words[depth >> 12] |= 1 << (depth >> 6 & 63)
 
 
 @kernel
@@ -250,25 +253,36 @@ def evaluate(net: Network, state: State, number: int) -> int:
 
 
 @kernel
+def pop_depth(net: Network, page: int) -> int:
+    """The least depth at which cells wait, of the 4096 of a page. A long recurrence has few that do."""
+    word = page << 6 | lowest_bit(net.busy_words[page])
+    depth = word << 6 | lowest_bit(net.busy[word])
+    net.busy[word] &= net.busy[word] - 1
+    if not net.busy[word]:
+        net.busy_words[page] &= net.busy_words[page] - 1
+    return depth
+
+
+@kernel
 def propagate(net: Network, state: State) -> None:
-    depth = 0
-    while depth <= net.deepest:
-        link, net.waiting[depth] = net.waiting[depth], 0
-        while link:
-            cell, result = link - 1, len(net.owner) + link - 1
-            old, new = net.word[result], evaluate(net, state, cell)
-            if new != old:
-                net.word[result] = new
-                push(net, net.first_cell_source + cell, old, new, net.cells[cell].floats & GIVES_FLOAT)
-            link = net.next_cell[cell]
-        depth += 1
-    state.work += 4 * net.logged + net.deepest
+    for page in range(len(net.busy_words)):
+        while net.busy_words[page]:
+            depth = pop_depth(net, page)
+            link, net.waiting[depth] = net.waiting[depth], 0
+            while link:
+                cell, result = link - 1, len(net.owner) + link - 1
+                old, new = net.word[result], evaluate(net, state, cell)
+                if new != old:
+                    net.word[result] = new
+                    push(net, net.first_cell_source + cell, old, new, net.cells[cell].floats & GIVES_FLOAT)
+                link = net.next_cell[cell]
+    state.work += 4 * net.logged + 2
 
 
 @kernel
 def begin(net: Network) -> None:
     """Start an empty log. The sinks belong to one more cell, which is always marked and so never wakes."""
-    net.logged = net.counted = net.repointed = net.deepest = net.touched[len(net.cells)] = 0
+    net.logged = net.counted = net.repointed = net.touched[len(net.cells)] = 0
     net.marked[len(net.word) - 1] = 1
 
 

@@ -93,6 +93,8 @@ def plan(analysis: Analysis, levels: list[Terms]) -> tuple[Plan, Array]:
         **dict.fromkeys(("word", "settled", "marked", "log"), words),
         **dict.fromkeys(("tally", "counting", "waiting", "next_cell", "touched"), len(nodes) + 1),
         next_port=len(owner),
+        busy=int(cells.columns["depth"].max(initial=0)) // 64 + 1,
+        busy_words=int(cells.columns["depth"].max(initial=0)) // 4096 + 1,
         **dict.fromkeys(("next_reader", "previous_reader"), words if readers else 0),
         repointing=readers + 1,
     )

@@ -154,7 +154,7 @@ def count_distinct(items: Array, offsets: Array) -> Array:
     return lengths(group_offsets(rows[runs(rows, ordered)[:-1]], len(offsets) - 1))
 
 
-def count_components(size: int, ends: Array) -> int:
+def component_roots(size: int, ends: Array) -> Array:
     """Hook each tree to its least neighbour and flatten, until no edge joins two trees."""
     root = np.arange(size)
     while len(ends):
@@ -163,7 +163,11 @@ def count_components(size: int, ends: Array) -> int:
             root = above
         ends = root[ends]
         ends = ends[ends[:, 0] != ends[:, 1]]
-    return int(np.count_nonzero(root == np.arange(size)))
+    return root
+
+
+def count_components(size: int, ends: Array) -> int:
+    return int(np.count_nonzero(component_roots(size, ends) == np.arange(size)))
 
 
 def task_places(offsets: Array) -> tuple[Array, Array]:

@@ -22,6 +22,8 @@ from lsm.compiler.proximity.general.timelines import Line, Timelines
 from lsm.compiler.proximity.subgraphs import subgraphs
 from lsm.compiler.structure.analysis import Analysis, Forms
 
+_MOST_WIRES = 500_000  # past this, a long table gets a cell instead of a wire for each value
+
 
 def plan(analysis: Analysis, levels: list[Terms]) -> tuple[Plan, Array]:
     """One block for the atoms of all levels, since they may share nodes, and each level's constant."""
@@ -33,7 +35,7 @@ def plan(analysis: Analysis, levels: list[Terms]) -> tuple[Plan, Array]:
         ]
     )
     roots = Terms.concat(levels)
-    ports = [analysis.forms(roots, sink, len(levels) + hard, verbatim=np.arange(len(roots)) < hard)]
+    ports = [analysis.forms(roots, sink, len(levels) + hard, np.arange(len(roots)) < hard, _MOST_WIRES)]
     nodes, counts = _add_cells(analysis, ports)
 
     first = len(ports[0].const) + offsets_of(counts)
@@ -125,7 +127,9 @@ def _add_cells(analysis: Analysis, ports: list[Forms]) -> tuple[Array, Array]:
                 count = np.where(summed, 1, lengths(offsets))
                 rows = owners(offsets)
                 port = offsets_of(count)[rows] + spans(0 * count, lengths(offsets)) * ~summed[rows]
-                ports.append(analysis.forms(arguments, port, int(count.sum()), analysis.exact[some][rows]))
+                ports.append(
+                    analysis.forms(arguments, port, int(count.sum()), analysis.exact[some][rows], _MOST_WIRES)
+                )
                 nodes.append(some)
                 counts.append(count)
 

@@ -1,0 +1,182 @@
+"""Annealing on orders, choices and floors, for any objective and any side constraints.
+
+The temperature follows a falling target for the share of uphill moves that are made, so it needs no scale.
+"""
+
+import math
+
+from lsm.backends.engine.legs import Leg, progress
+from lsm.backends.engine.search import accept, beats, discard, price
+from lsm.backends.schedules.edits import keep, touch
+from lsm.backends.schedules.ledger import (
+    Ledger,
+    charged,
+    excess,
+    goes_on,
+    retime,
+    show_choice,
+    show_time,
+    time_all,
+    unruly,
+)
+from lsm.backends.schedules.proposals import Proposer
+from lsm.backends.schedules.shop import Shop, larger
+from lsm.compiler.native import Reals, Struct, call, entry, kernel
+from lsm.compiler.proximity.state import uniform
+
+_ADAPTATION = 0.01
+_PENALTY_STEP = 1.002
+_REFRESH = 4096  # moves
+
+
+class Annealer(Struct):
+    proposer: Proposer
+    make_move: int
+    level: int  # the one that it lowers; those before it are constraints, with ceilings
+    ceiling: Reals
+    is_thorough: int  # whether a change of time can reach points that no arc leads to
+    first_rate: float
+    last_rate: float
+    temperature: float  # like the penalty, in multiples of the level's worth
+    penalty: float
+    own: Reals  # by level, with the move on trial
+    total: Reals
+
+
+@kernel
+def touch_followers(shop: Shop, point: int) -> int:
+    """Returns the last place of any."""
+    last = 0
+    for exit in range(shop.out[point], shop.out[point + 1]):
+        target = shop.target[shop.out_arc[exit]]
+        touch(shop, target)
+        last = max(last, shop.place[target])
+    return last
+
+
+@kernel
+def spread(shop: Shop, is_thorough: bool) -> int:
+    """Bring the times up to a move, and touch those that change. Returns the work."""
+    if is_thorough:
+        work = time_all(shop)
+        for point in range(len(shop.points)):
+            if shop.time[point] != shop.former_time[point]:
+                touch(shop, point)
+        return work
+    first, last = len(shop.points), 0
+    for index in range(shop.touches):
+        first, last = min(first, shop.place[shop.touched[index]]), max(last, shop.place[shop.touched[index]])
+    place = max(first, 1)
+    while place <= last:
+        point = shop.order[place]
+        if shop.is_touched[point]:
+            retime(shop, point)
+            if shop.time[point] != shop.former_time[point]:
+                last = max(last, touch_followers(shop, point))
+        place += 1
+    return last - first + 10 * shop.touches
+
+
+@kernel
+def price_move(annealer: Annealer, ledger: Ledger) -> None:
+    """Fill in `own` and `total`, and put the move on trial in the side search."""
+    shop, side = ledger.shop, ledger.shop.side
+    for level in range(len(ledger.own)):
+        annealer.own[level], side.delta[level] = ledger.own[level], 0.0
+    late = 0.0
+    for index in range(shop.touches):
+        number = shop.touched[index]
+        point, time = shop.points[number], shop.time[number]
+        late += excess(time - point.high) - excess(shop.former_time[number] - point.high)
+        for at in range(point.first_charge, point.stop_charge):
+            annealer.own[shop.charges[at].level] += charged(shop, at, time) - shop.charges[at].paid
+        if point.is_watched:
+            show_time(shop, number)
+    annealer.own[0] = excess(annealer.own[0] + late)
+    for index in range(shop.changes):
+        show_choice(shop, shop.chosen[2 * index])
+    if ledger.show_lists:
+        call(ledger.show_lists, ledger.lists, shop, 0)
+    if side.move.count:
+        price(side, math.inf)
+    for level in range(1, len(ledger.own)):
+        annealer.total[level] = annealer.own[level] + side.cost[level] + side.delta[level]
+    annealer.total[0] = (annealer.own[0] + unruly(shop)) / shop.unit + excess(side.weighted + side.delta[0])
+
+
+@kernel
+def violation(annealer: Annealer, ledger: Ledger, total: Reals) -> float:
+    amount = total[0]
+    for level in range(1, annealer.level):
+        amount += excess((total[level] - annealer.ceiling[level]) / ledger.worth[level])
+    return float(amount)
+
+
+@kernel
+def rise_of(annealer: Annealer, ledger: Ledger) -> float:
+    level = annealer.level
+    rise = violation(annealer, ledger, annealer.total) - violation(annealer, ledger, ledger.total)
+    if not level:
+        return rise
+    return float(
+        annealer.penalty * rise + (annealer.total[level] - ledger.total[level]) / ledger.worth[level]
+    )
+
+
+@kernel
+def commit(annealer: Annealer, ledger: Ledger) -> None:
+    shop = ledger.shop
+    for index in range(shop.touches):
+        number = shop.touched[index]
+        point = shop.points[number]
+        for at in range(point.first_charge, point.stop_charge):
+            shop.charges[at].paid = charged(shop, at, shop.time[number])
+        if annealer.proposer.sticks and point.gains_by_waiting:
+            shop.floor[number] = shop.time[number]
+    keep(shop)
+    if shop.side.move.count:
+        accept(shop.side)
+    for level in range(len(ledger.own)):
+        ledger.own[level], ledger.total[level] = annealer.own[level], annealer.total[level]
+    annealer.proposer.path_uses = 0
+    if beats(ledger.search, ledger.total, ledger.best_total):
+        call(ledger.assess, ledger)
+
+
+@entry
+def anneal(annealer: Annealer, ledger: Ledger, leg: Leg) -> None:
+    """Go on from the arranged schedule. On level 0 it stops at the first solution."""
+    shop, search, side = ledger.shop, ledger.search, ledger.shop.side
+    time_all(shop)
+    for point in range(len(shop.points)):
+        touch(shop, point)
+    keep(shop)
+    call(ledger.assess, ledger)
+    annealer.proposer.path_uses, rate, turn = 0, annealer.first_rate, 0
+    while goes_on(ledger, leg) and (annealer.level or ledger.best_total[0] > 0):
+        search.steps, turn, began, clash = search.steps + 1, turn + 1, side.work, shop.clash
+        if turn % 64 == 0:
+            rate = annealer.first_rate * (annealer.last_rate / annealer.first_rate) ** progress(leg, search)
+        if turn % (_REFRESH + len(shop.points)) == 0:
+            call(ledger.assess, ledger)
+        if not call(annealer.make_move, annealer.proposer, shop, search):
+            call(shop.undo, shop)
+            search.work += 60
+            continue
+        search.work += (
+            spread(shop, annealer.is_thorough != 0) + 2 * max(shop.last_moved - shop.first_moved, 0) + 150
+        )
+        price_move(annealer, ledger)
+        rise = rise_of(annealer, ledger)
+        is_made = rise <= 1e-12 or rise < -annealer.temperature * math.log(uniform(search) + 1e-300)
+        if rise > 1e-12:
+            annealer.temperature *= 1 - _ADAPTATION if is_made else 1 + _ADAPTATION * rate / (1 - rate)
+        if is_made:
+            commit(annealer, ledger)
+        else:
+            discard(side)
+            call(shop.undo, shop)
+            shop.clash = clash
+        step = _PENALTY_STEP if violation(annealer, ledger, ledger.total) > 0 else 1 / _PENALTY_STEP
+        annealer.penalty = min(larger(annealer.penalty * step, 0.05), 1e6)
+        search.work += side.work - began

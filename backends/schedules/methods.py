@@ -1,0 +1,133 @@
+"""Sets up the two methods: a population for the makespan, and annealing for anything."""
+
+import math
+
+import numpy as np
+
+from lsm.backends.engine import legs
+from lsm.backends.engine.legs import Leg
+from lsm.backends.parts.repertoire import Repertoire, repertoire
+from lsm.backends.schedules import dispatch, estimates, population, proposals, tabu
+from lsm.backends.schedules.annealing import Annealer, anneal
+from lsm.backends.schedules.paths import Path
+from lsm.backends.schedules.population import Population
+from lsm.backends.schedules.workshop import Snapshot, Workshop
+
+_TABU_MEMBERS, _TABU_RUNS, _TENURE = 8, 200, 4
+_LIST_MEMBERS = 0.17  # times the square root of the number of steps
+_MUTATIONS = 2.0
+_CLOSENESS = 0.3
+_FIRST_RATE, _LAST_RATE = 0.1, 0.002
+_FOCUS, _SWAPS = 0.7, 0.3
+
+
+class Evolution:
+    def __init__(self, workshop: Workshop, horizon: Leg | None) -> None:
+        """The members converge over the horizon or, if there is none, in each leg."""
+        self.workshop, self.horizon = workshop, horizon
+        self.newcomer: Snapshot | None = workshop.best
+        shop, count, worker = workshop.shop, len(workshop.points), workshop.worker
+        step_work = 150 * count if shop.is_listed else 1000 + 4 * count
+        steps = worker.run.limits.steps or min(legs.left(worker), 1e12) / step_work
+        if shop.is_listed:
+            size = int(np.clip(_LIST_MEMBERS * math.sqrt(steps), 4, 400))
+        else:
+            size = _TABU_MEMBERS
+            self._tabu = self._new_tabu(int(np.clip(steps / _TABU_RUNS, 2000, 200_000)))
+        self._population = Population(
+            size=size,
+            start=(size + 1) * count,
+            choice=(size + 1) * len(shop.choices),
+            **dict.fromkeys(("h", "cost"), size + 1),
+            priority=workshop.priority,
+            noise=max(float(np.ptp(workshop.priority[1:])), 4 * shop.unit),
+            closeness=_CLOSENESS,
+            mutations=_MUTATIONS * shop.is_listed,
+            improve=(population.justify if shop.is_listed else tabu.improve).load(),
+            method=(shop if shop.is_listed else self._tabu).address,
+            dispatch=0 if shop.is_listed else dispatch.dispatch.load(),
+        )
+
+    @staticmethod
+    def suits(workshop: Workshop) -> bool:
+        if workshop.goal is not None:
+            return True
+        return bool(workshop.graph.is_listed and not workshop.points["gains_by_waiting"].any())
+
+    def __call__(self, leg: Leg) -> None:
+        own, workshop, shop = self._population, self.workshop, self.workshop.shop
+        if self.newcomer:
+            workshop.load(self.newcomer, waits=False)
+            own.start[own.size * len(workshop.points) :] = self.newcomer.key
+            own.choice[own.size * len(shop.choices) :], own.is_pending = shop.value[shop.choices], 1
+        shop.floor[:-1], own.horizon, self.newcomer = workshop.points["low"], self.horizon or leg, None
+        population.evolve(own, workshop.ledger, leg)
+
+    def _new_tabu(self, patience: int) -> tabu.Tabu:
+        count, has_choices = len(self.workshop.points), self.workshop.shop.seats.columns["is_free"].any()
+        survey = estimates.Survey(
+            path=Path(point=count, seat=count),
+            banned_until=1 << 14,
+            **dict.fromkeys(("block", "clock", "head", "tail"), count),
+        )
+        return tabu.Tabu(
+            survey=survey,
+            goal=self.workshop.goal or 0,
+            limit=math.inf,
+            lateness=count,
+            tenure=_TENURE,
+            patience=patience,
+            survey_blocks=estimates.survey_blocks.load(),
+            survey_choices=estimates.survey_choices.load() if has_choices else 0,
+        )
+
+
+class Cooling:
+    """Each leg starts from the best schedule. While that is no solution, it first looks for one."""
+
+    def __init__(self, workshop: Workshop, level: int, sticks: bool) -> None:
+        self.workshop, self.level = workshop, level
+        self._annealer = Annealer(
+            proposer=_new_proposer(workshop, sticks),
+            make_move=proposals.make_move.load(),
+            **dict.fromkeys(("ceiling", "own", "total"), workshop.rest.levels),
+            is_thorough=workshop.graph.is_listed or workshop.shop.tasks.columns["reach"].any(),
+            first_rate=_FIRST_RATE,
+            last_rate=_LAST_RATE,
+            temperature=0.01,
+            penalty=1.0,
+        )
+
+    def __call__(self, leg: Leg) -> None:
+        annealer, workshop = self._annealer, self.workshop
+        for level in (0, self.level) if workshop.best_total[0] else (self.level,):
+            workshop.load(workshop.best, waits=True)
+            annealer.level, annealer.ceiling[:] = level, workshop.best_total
+            anneal(annealer, workshop.ledger, leg)
+
+
+def _new_proposer(workshop: Workshop, sticks: bool) -> proposals.Proposer:
+    shop, points, rest, count = workshop.shop, workshop.points, workshop.rest, len(workshop.points)
+    seats, tasks = shop.seats.columns[: shop.first_ring], shop.tasks.columns[shop.task_of[shop.task_of > 0]]
+    seated, restless = np.count_nonzero(seats["arc"] >= 0), len(workshop.restless)
+    has_side_moves = rest.has_moves and bool(workshop.side.blocks) and not workshop.schedule.sequences
+    odds = np.zeros(proposals.SIDE + 1)
+    odds[proposals.SHIFT], odds[proposals.SWAP] = seated, _SWAPS * seated
+    odds[proposals.REORDER], odds[proposals.CHOOSE] = count * shop.is_listed, len(shop.choices)
+    odds[proposals.WAIT] = (
+        0.5 * points["gains_by_waiting"].sum() + 0.1 * restless + 0.02 * count * (restless > 0)
+    )
+    odds[proposals.SIDE] = has_side_moves * (0.05 * count + 0.2 * len(rest.space.free))
+    is_costly = points["stop_charge"] > points["first_charge"]
+    is_costly |= points["high"] < np.median(points["high"]) if is_costly.any() else True
+    return proposals.Proposer(
+        odds=np.append(odds.cumsum()[:-1] / odds.sum(), 1),
+        focus=_FOCUS if len(workshop.schedule.arcs) and not shop.is_listed else 0,
+        path=Path(point=count, seat=count),
+        costly=np.flatnonzero(is_costly),
+        restless=workshop.restless,
+        sticks=sticks,
+        longest=int(np.bincount(tasks["resource"]).max() * len(seats) / len(tasks)) + 1,
+        side_moves=repertoire(workshop.side) if has_side_moves else Repertoire(),
+        pulls=256,
+    )

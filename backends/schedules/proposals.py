@@ -1,0 +1,295 @@
+"""The moves of annealing: of a seat, a point in the order, a choice or a floor, or the side search's."""
+
+import math
+
+import numpy as np
+
+from lsm.backends.engine.search import assign, discard, spell_out
+from lsm.backends.parts.repertoire import Repertoire, choose, propose
+from lsm.backends.schedules.edits import drag, touch
+from lsm.backends.schedules.paths import Path, trace
+from lsm.backends.schedules.shop import NEVER, Shop, is_allowed, larger
+from lsm.compiler.native import Indices, Reals, Struct, call, entry, kernel
+from lsm.compiler.proximity.state import State, below, random_bits, uniform
+from lsm.compiler.schedules.charges import LINEAR
+
+SHIFT, SWAP, REORDER, CHOOSE, WAIT, SIDE = range(6)
+_PATH_USES = 6
+_MOST_PULLS = 256
+
+
+class Proposer(Struct):
+    odds: Reals  # by kind, cumulative
+    focus: float  # the share of moves that are of a critical point
+    path: Path
+    path_uses: int
+    costly: Indices  # points that can have a cost
+    restless: Indices  # points that may do better by waiting
+    sticks: int  # whether points that gain by waiting keep their times until a move says otherwise
+    longest: int  # the most seats that a machine has
+    side_moves: Repertoire
+    pulls: Indices
+
+
+@kernel
+def any_distance(state: State, most: float) -> float:
+    """From 1 to `most` + 1, with all magnitudes alike."""
+    return math.exp(uniform(state) * math.log(most + 1))
+
+
+@kernel
+def walk(shop: Shop, seat: int, steps: int) -> int:
+    """So many seats on, or back, but no further than the machine's last, or than the one that closes it."""
+    for _ in range(abs(steps)):
+        following = shop.seats[seat].next if steps > 0 else shop.seats[seat].previous
+        if (following if steps > 0 else seat) >= shop.first_ring:
+            break
+        seat = following
+    return seat
+
+
+@kernel
+def set_floor(shop: Shop, point: int, time: float) -> None:
+    shop.floor[point] = larger(shop.points[point].low, min(time, shop.points[point].high))
+    touch(shop, point)
+
+
+@kernel
+def pull(proposer: Proposer, shop: Shop, point: int, time: float) -> None:
+    """Wish a point to a time, and lower the floors of those in its way."""
+    set_floor(shop, point, time)
+    shop.key[point], proposer.pulls[0], waiting = shop.floor[point], point, 1
+    for _ in range(_MOST_PULLS):
+        if not waiting:
+            return
+        waiting -= 1
+        point = proposer.pulls[waiting]
+        for arc in range(shop.into[point], shop.into[point + 1]):
+            source, latest = shop.source[arc], shop.key[point] - shop.amount[arc]
+            if shop.time[source] > latest and 0 < source < len(shop.points) and waiting < len(proposer.pulls):
+                set_floor(shop, source, min(latest, shop.floor[source]))
+                shop.key[source], proposer.pulls[waiting] = latest, source
+                waiting += 1
+
+
+@kernel
+def critical_path(proposer: Proposer, shop: Shop, state: State) -> Path:
+    if proposer.path_uses <= 0:
+        point = 0
+        for _ in range(8):
+            point = proposer.costly[below(state, len(proposer.costly))]
+            paid = shop.time[point] - shop.points[point].high > 0
+            for at in range(shop.points[point].first_charge, shop.points[point].stop_charge):
+                paid |= shop.charges[at].paid != 0
+            if paid:
+                break
+        trace(proposer.path, shop, state, point)
+        proposer.path_uses = _PATH_USES
+    proposer.path_uses -= 1
+    return proposer.path
+
+
+@kernel
+def move_seat(proposer: Proposer, shop: Shop, state: State, swaps: bool) -> bool:
+    number, is_forward, most = below(state, shop.first_ring), below(state, 2) == 0, proposer.longest
+    if uniform(state) < proposer.focus:
+        path = critical_path(proposer, shop, state)
+        if path.seats:
+            number, most = path.seat[below(state, path.seats)], 1 if below(state, 2) else most
+            number = shop.seats[number].previous if is_forward else number
+    if number >= shop.first_ring or shop.seats[number].arc < 0 or not shop.seats[number].task:
+        return False
+    seat, steps = shop.seats[number], int(any_distance(state, most))
+    other = walk(shop, number, steps if is_forward else -steps)
+    other = shop.seats[other].next if other >= shop.first_ring else other
+    if other == number:
+        return False
+    state.work += 2 * steps
+    point, passed, former = seat.point, shop.seats[other].point, seat.previous
+    leader = shop.seats[seat.next].point if is_forward else point
+    start = shop.time[point if is_forward else passed] + shop.points[point if is_forward else passed].offset
+    place = shop.seats[other].previous
+    if swaps and not is_forward:
+        number, other, former = other, number, place
+    if swaps or is_forward:
+        leader = shop.seats[other].point if swaps else leader
+        is_made = call(shop.reseat, shop, number, other) and (
+            not swaps or call(shop.reseat, shop, other, former)
+        )
+    else:
+        is_made = call(shop.reseat, shop, number, place)
+    if is_made and len(proposer.restless):
+        refloor(proposer, shop, state, leader, shop.seats[number].point, start)
+    return bool(is_made)
+
+
+@kernel
+def refloor(proposer: Proposer, shop: Shop, state: State, leader: int, moved: int, start: float) -> None:
+    """Some seats were rearranged, which began at `start`. They would mostly be wrong to keep their floors."""
+    luck = random_bits(state)
+    if luck & 3:
+        set_floor(shop, moved, NEVER)
+    if proposer.sticks and shop.points[leader].gains_by_waiting:
+        set_floor(shop, leader, start - shop.points[leader].offset)
+        seat, last = shop.points[leader].first_seat, shop.place[moved]
+        while luck & 12 and shop.seats[seat].task and seat < shop.first_ring:
+            seat = shop.seats[seat].next
+            if not 0 < shop.place[shop.seats[seat].point] <= last:
+                break
+            set_floor(shop, shop.seats[seat].point, NEVER)
+
+
+@kernel
+def reorder(proposer: Proposer, shop: Shop, state: State) -> bool:
+    count = len(shop.points)
+    place, distance = 1 + below(state, count - 1), int(any_distance(state, count))
+    bound = max(1, min(count - 1, place + distance if below(state, 2) else place - distance))
+    point, other = shop.order[place], shop.order[bound]
+    if len(proposer.restless) and below(state, 2):
+        keeps_time = proposer.sticks and shop.points[point].gains_by_waiting
+        set_floor(
+            shop,
+            point,
+            shop.time[other] + shop.points[other].offset - shop.points[point].offset if keeps_time else NEVER,
+        )
+    if bound != place:
+        drag(shop, point, bound)
+    return bound != place
+
+
+@kernel
+def seat_near(proposer: Proposer, shop: Shop, state: State, number: int, time: float) -> bool:
+    """Move a seat that has just joined its machine to about where that is at a time."""
+    ring = shop.tasks[shop.seats[number].task].resource
+    previous = shop.seats[ring].previous
+    while previous == number or (previous != ring and shop.time[shop.seats[previous].point] > time):
+        previous = shop.seats[previous].previous
+    if below(state, 2):
+        previous = walk(
+            shop, previous, int(any_distance(state, proposer.longest)) * (2 * below(state, 2) - 1)
+        )
+    state.work += proposer.longest
+    return call(shop.reseat, shop, number, previous) != 0
+
+
+@kernel
+def trade_places(shop: Shop, number: int, ring: int, place: int) -> bool:
+    """Send the seat behind this one to the place on another machine that this one has left."""
+    other = shop.seats[number].next
+    seat = shop.seats[other]
+    if other >= shop.first_ring or not seat.is_free:
+        return False
+    for value in range(shop.domains[seat.first].high + 1):
+        task = shop.task_of[seat.origin + value]
+        if task and shop.tasks[task].resource == ring and is_allowed(shop, seat.first, value):
+            call(shop.choose, shop, seat.first, value)
+            is_there = place == ring or (
+                shop.seats[place].task and shop.tasks[shop.seats[place].task].resource == ring
+            )
+            return bool(is_there) and call(shop.reseat, shop, other, place) != 0
+    return False
+
+
+@kernel
+def change_choice(proposer: Proposer, shop: Shop, state: State) -> bool:
+    variable, side = shop.choices[below(state, len(shop.choices))], shop.side
+    if uniform(state) < proposer.focus:
+        path = critical_path(proposer, shop, state)
+        point = shop.points[path.point[below(state, path.points)] if path.points else 0]
+        if point.first_seat < point.stop_seat and shop.seats[point.first_seat].is_free:
+            variable = shop.seats[point.first_seat].first
+    entry = shop.domains[variable]
+    if not entry.is_free:
+        if side.space.variables[variable].group < 0 or side.move.count or shop.changes:
+            return False
+        group = side.space.groups[side.space.variables[variable].group]
+        other = side.space.members[group.start + below(state, group.stop - group.start)]
+        if shop.value[other] != shop.value[variable]:
+            assign(side, variable, shop.value[other])
+            assign(side, other, shop.value[variable])
+        return take_over(proposer, shop)
+    size = entry.high - entry.low
+    step = (
+        1 + below(state, size)
+        if size < 16 or below(state, 2)
+        else int(any_distance(state, size)) * (2 * below(state, 2) - 1)
+    )
+    value = entry.low + (shop.value[variable] - entry.low + step) % (size + 1)
+    if not is_allowed(shop, variable, value):
+        return False
+    is_seated = shop.seats_by[variable + 1] - shop.seats_by[variable] == 1
+    number = shop.seat[shop.seats_by[variable]] if is_seated else 0
+    seat = shop.seats[number]
+    task, place = seat.task, seat.previous
+    call(shop.choose, shop, variable, value)
+    ring = shop.tasks[task].resource
+    if not is_seated or seat.arc < 0 or not seat.task or (task and ring == shop.tasks[seat.task].resource):
+        return True
+    if not seat_near(proposer, shop, state, number, shop.time[seat.point]):
+        return False
+    return not task or below(state, 2) == 0 or trade_places(shop, number, ring, place)
+
+
+@kernel
+def wait(proposer: Proposer, shop: Shop, state: State) -> bool:
+    number = proposer.restless[below(state, len(proposer.restless))]
+    point, luck = shop.points[number], below(state, 8)
+    stride = point.stride if point.stride else 1.0
+    most = (point.high - point.low if luck == 2 else 2 * shop.unit) / stride
+    step = stride * np.floor(any_distance(state, min(most, 1e15))) * (2 * below(state, 2) - 1)
+    if luck == 0:
+        set_floor(shop, number, NEVER)
+        return bool(shop.floor[number] != shop.former_floor[number])
+    if luck == 1 and point.first_charge < point.stop_charge:
+        at = point.first_charge + below(state, point.stop_charge - point.first_charge)
+        kink = -shop.charges[at].slope * shop.amount[shop.first_shift + at]
+        kink = point.high if shop.charges[at].shape == LINEAR or abs(kink) == math.inf else kink
+        step = stride * np.floor((kink - shop.time[number]) / stride + 0.5)
+    if luck >= 6 and shop.is_listed and proposer.sticks:  # a lane has no arcs to pull or push along
+        first, length = shop.place[number], int(any_distance(state, len(shop.points)))
+        for place in range(max(1, first - length), first + 1):
+            if shop.points[shop.order[place]].gains_by_waiting:
+                set_floor(shop, shop.order[place], shop.time[shop.order[place]] + step)
+    pull(proposer, shop, number, shop.time[number] + step)
+    return bool(step != 0)
+
+
+@kernel
+def take_over(proposer: Proposer, shop: Shop) -> bool:
+    """Make the side search's move here. What it does to a time is only a wish."""
+    side, is_possible = shop.side, shop.side.move.count > 0
+    for index in range(side.move.count):
+        variable = side.move.variable[index]
+        point = shop.point_of[variable]
+        if point >= 0:
+            pull(proposer, shop, point, side.trial[variable] * shop.points[point].stride)
+        elif shop.domains[variable].is_shown and is_allowed(shop, variable, side.trial[variable]):
+            call(shop.choose, shop, variable, side.trial[variable])
+        else:
+            is_possible = False
+    discard(side)
+    return is_possible
+
+
+@entry
+def make_move(proposer: Proposer, shop: Shop, state: State) -> int:
+    """Make a move. If it returns 0 the move has come to nothing, and is to be undone."""
+    draw, kind = uniform(state), 0
+    while proposer.odds[kind] < draw:
+        kind += 1
+    if kind <= SWAP:
+        return int(move_seat(proposer, shop, state, kind == SWAP))
+    if kind == REORDER:
+        return int(reorder(proposer, shop, state))
+    if kind == WAIT:
+        return int(wait(proposer, shop, state))
+    if kind == CHOOSE:
+        for _ in range(1 + (below(state, 4) == 0)):
+            if not change_choice(proposer, shop, state):
+                return 0
+        return 1
+    moves = proposer.side_moves
+    moves.focus_left = 0
+    propose(moves, choose(moves, shop.side), shop.side)
+    spell_out(shop.side)
+    return int(take_over(proposer, shop))

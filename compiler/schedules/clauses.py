@@ -1,0 +1,94 @@
+"""Constraints as clauses: each holds if one of its *conditions* does, which is a term that is at most 0."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsm.compiler.circuit import Op, Terms
+from lsm.compiler.columns import Array, group_offsets, join, lengths, owners, reduce_rows, spans, stable_order
+from lsm.compiler.structure.support import Support
+
+_ROUNDS = 8
+_FEW_VALUES = 16  # a condition on such variables is most likely a guard, and is best left in one piece
+_MOST_GROWTH = 12
+
+
+@dataclass(frozen=True)
+class Clauses:
+    atom: Array  # by clause: an atom is 0 just when all of its clauses hold
+    clause: Array  # by condition, rising
+    conditions: Terms
+
+    @property
+    def offsets(self) -> Array:
+        return group_offsets(self.clause, len(self.atom))
+
+
+def clauses_of(support: Support, atoms: Terms) -> Clauses:
+    clauses = Clauses(np.arange(len(atoms)), np.arange(len(atoms)), atoms)
+    for _ in range(_ROUNDS):
+        is_either, is_both = _kinds(support, clauses)
+        if not (is_either | is_both).any() or len(clauses.atom) > _MOST_GROWTH * len(atoms) + 1000:
+            break
+        clauses = _opened(support, clauses, is_either, is_both)
+    return clauses
+
+
+def _kinds(support: Support, clauses: Clauses) -> tuple[Array, Array]:
+    """The conditions that say that one of some others holds, and those, one a clause, that say all do."""
+    circuit, terms = support.circuit, clauses.conditions
+    node, is_upper = terms.node, terms.coef > 0
+    op, limit = circuit.op[node], -terms.const / np.where(terms.symbolic, terms.coef, 1)
+    on_integers = ~circuit.real_arguments[node]
+    is_false, is_true = is_upper & (limit >= 0) & (limit < 1), ~is_upper & (limit > 0) & (limit <= 1)
+    all_vanish = is_upper & (limit == 0) & ((op == Op.SUM) | (op == Op.MULTIPLY))
+    items, offsets = circuit.arguments(node[all_vanish])
+    all_vanish[all_vanish] = reduce_rows(np.logical_and, circuit.bounds(items)[0] >= 0, offsets)
+
+    is_either = ((op == Op.HINGE) | (op == Op.EXCESS)) & np.where(is_upper, limit >= 0, limit > 0)
+    is_either |= ((op == Op.STEP) | (op == Op.EXCEEDS)) & (is_false | (is_true & on_integers))
+    is_either |= (((op == Op.MAX) | (op == Op.ANY)) & ~is_upper) | ((op == Op.MULTIPLY) & all_vanish)
+    is_both = (((op == Op.ABS) | (op == Op.ANY)) & is_upper) | ((op == Op.ZERO) & is_true & on_integers)
+    is_both |= (op == Op.SUM) & all_vanish
+    sizes = np.maximum(circuit.sizes[support.first[node]], circuit.sizes[support.second[node]])
+    is_both &= (support.first[node] < 0) | (sizes > _FEW_VALUES)
+    is_both &= circuit.arity[node] * (lengths(clauses.offsets)[clauses.clause] - 1) <= 64
+    rows = is_both.nonzero()[0]
+    is_both[rows[1:][np.diff(clauses.clause[rows]) == 0]] = False
+    return is_either, is_both
+
+
+def _below(support: Support, terms: Terms) -> tuple[Terms, Array]:
+    """What conditions say of their nodes' arguments, and which of them says it."""
+    circuit = support.circuit
+    op, sign, limit = circuit.op[terms.node], np.sign(terms.coef), -terms.const / terms.coef
+    limit = np.where((op == Op.STEP) | (op == Op.EXCEEDS), sign < 0, np.where(op == Op.ZERO, 0, limit))
+    sign[op == Op.ZERO] = 1
+    items, offsets = circuit.arguments(terms.node)
+    parent = owners(offsets)
+    is_tolerance = np.isin(op, (Op.EXCESS, Op.EXCEEDS))[parent] & (np.arange(len(items)) > offsets[parent])
+    mirrored = np.isin(op, (Op.ABS, Op.ZERO))[parent].nonzero()[0]
+    at = join([(~is_tolerance).nonzero()[0], mirrored])
+    factor = sign[parent[at]]
+    factor[len(at) - len(mirrored) :] = -1
+    items, parent = items[at].as_real(), parent[at]
+    return Terms(items.node, factor * items.coef, factor * items.const - (sign * limit)[parent]), parent
+
+
+def _opened(support: Support, clauses: Clauses, is_either: Array, is_both: Array) -> Clauses:
+    opened, stays = (is_either | is_both).nonzero()[0], ~(is_either | is_both)
+    inner, parent = _below(support, clauses.conditions[opened])
+    parent = opened[parent]
+    splits = is_both[parent]
+    shared = Terms.concat([clauses.conditions[stays], inner[~splits]])
+    shared_by = join([clauses.clause[stays], clauses.clause[parent[~splits]]])
+    order, offsets = stable_order(shared_by), group_offsets(shared_by, len(clauses.atom))
+    # A clause is copied for each part of its conjunction.
+    split = clauses.clause[parent[splits]]
+    original = join([split, np.delete(np.arange(len(clauses.atom)), split)])
+    counts = lengths(offsets)[original]
+    conditions = Terms.concat([inner[splits], shared[order[spans(offsets[original], counts)]]])
+    clause = join([np.arange(len(split)), np.arange(len(original)).repeat(counts)])
+    order = stable_order(clause)
+    order = order[support.circuit.bounds(conditions)[0][order] <= 0]
+    return Clauses(clauses.atom[original], clause[order], conditions[order])

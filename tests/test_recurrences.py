@@ -9,10 +9,12 @@ import pytest
 import lsm
 from lsm.backends.engine.legs import new_leg
 from lsm.backends.engine.run import Limits, Run
+from lsm.backends.engine.search import Search, change, discard, price
 from lsm.backends.recurrences import Searcher, slopes
 from lsm.backends.recurrences.annealing import anneal
 from lsm.backends.recurrences.insertion import insert
 from lsm.backends.recurrences.sequence import evaluate
+from lsm.compiler.native import entry
 from lsm.compiler.recurrences import Recurrence
 
 DATA = """
@@ -260,3 +262,40 @@ def test_random_recurrences_are_priced_as_the_model_does(seed):
         for _ in range(3):
             trial.search(5000)
             trial.assert_agrees()
+
+
+@entry
+def price_changes(search: Search, one: int, value: int, other: int, other_value: int) -> None:
+    change(search, one, value)
+    change(search, other, other_value)
+    price(search, math.inf)
+    discard(search)
+
+
+STOCK = """
+param T: int
+var make[0..T - 1]: 0..20
+let stock[t in 0..T - 1] = {}
+constraint stock[t] >= 0 for t in 0..T - 1
+constraint stock[t] <= 60 for t in 0..T - 1
+minimize sum(stock)
+"""
+BALANCE = "(stock[t - 1] if t > 0 else 0) + make[t] - 10"
+
+
+@pytest.mark.parametrize("balance", [BALANCE, f"max(0, {BALANCE})"])
+def test_a_change_over_time_costs_only_the_periods_that_it_reaches(balance):
+    def work(periods, changes):
+        problem = lsm.compile(STOCK.format(balance), T=periods).prepare()
+        worker = Run(problem, Limits(steps=1), np.full(periods, 10)).workers[0]
+        worker.begin()
+        search = worker.search
+        began = search.work
+        price_changes(search, *changes)
+        assert search.delta[1] > 0
+        return search.work - began
+
+    transfers = [work(periods, (100, 12, 104, 8)) for periods in (200, 800)]
+    last_periods = [work(periods, (periods - 10, 12, 0, 10)) for periods in (200, 800)]
+    assert transfers[0] == transfers[1] < work(200, (100, 12, 140, 8)) / 4
+    assert last_periods[0] == last_periods[1] < work(200, (100, 12, 0, 10)) / 4

@@ -1,8 +1,10 @@
 """Named expressions: stored, or inlined if they are large, and made in waves if they use themselves."""
 
+from copy import copy
+
 import numpy as np
 
-from lsm.compiler.circuit import Terms
+from lsm.compiler.circuit import Overflow, Terms
 from lsm.compiler.columns import (
     CHUNK,
     Array,
@@ -20,12 +22,16 @@ from lsm.compiler.ground.frames import Faults, Frame
 from lsm.compiler.ground.loops import bind
 from lsm.compiler.ground.merging import concat, scatter
 from lsm.compiler.ground.scope import Scope
-from lsm.compiler.ground.values import Condition, Nothing, Tuples, Value, zeros
+from lsm.compiler.ground.unrolling import Unsuited, stand_ins, unroll
+from lsm.compiler.ground.values import Condition, Nothing, Numbers, Tuples, Value, zeros
 from lsm.compiler.ground.vectors import certain, clipped, never, offset, reach, steps, vanishes
 from lsm.compiler.ground.world import World
 from lsm.dsl import syntax
+from lsm.dsl.errors import ModelError
 
 MOST_STORED = 1 << 22
+# The rest of an array is unrolled if it begins with so many waves, of at most so many entries on average.
+_TRIAL_WAVES, _THIN = 64, 12
 
 
 def define(world: World, node: syntax.Let, recursive: bool) -> Indexed:
@@ -86,6 +92,8 @@ class _Growing(Indexed):
                 self._refuse_cycle(waiting, awaited)
             waiting, offsets = waiting[stable_order(awaited)], group_offsets(awaited, size)
             while len(ready := self._settle(ready)):
+                if len(self._waves) == _TRIAL_WAVES and self._unrolls():
+                    break
                 woken = waiting[spans(offsets[ready], offsets[ready + 1] - offsets[ready])]
                 np.subtract.at(remaining, woken, 1)
                 ready = distinct(woken[remaining[woken] == 0])
@@ -117,9 +125,50 @@ class _Growing(Indexed):
                 truth.const,
             )
         _build_now(value)
+        self._add_wave(entries, value)
+        return entries
+
+    def _add_wave(self, entries: Array, value: Value) -> None:
         self._wave[entries], self._slot[entries] = len(self._waves), np.arange(len(entries))
         self._waves.append((entries, value))
-        return entries
+
+    def _unrolls(self) -> bool:
+        """Try to define all other entries at once. Any fault is left for the waves to report."""
+        entries, last, world = (self._wave < 0).nonzero()[0], self._waves[-1][1], self._scope.world
+        known = self.layout.size - len(entries)
+        if known > min(_THIN * _TRIAL_WAVES, len(entries)) or not isinstance(last, Numbers):
+            return False
+        if last.is_data and not self.is_data:  # such entries may be needed as data
+            return False
+        scope = self._scope = copy(self._scope)
+        scope.world = world.fork() if self.is_data else copy(world)  # so that a failure spends no terms
+        if self.is_data:
+            scope.world.circuit.variables(np.array([2]))
+        try:
+            terms = self._unrolled(entries, last.terms.real)
+        except (Unsuited, ModelError, Overflow):
+            self._wave[entries] = -1
+            return False
+        finally:
+            scope.world = world
+            del self._waves[_TRIAL_WAVES:]
+        self._add_wave(entries, Numbers(terms))
+        return True
+
+    def _unrolled(self, entries: Array, real: bool) -> Terms:
+        algebra = self._scope.world.algebra
+        stand_in = stand_ins(algebra, len(entries), real)
+        self._add_wave(entries, Numbers(stand_in))
+        draft, faults, _, _ = self._evaluate(entries)
+        if faults or not isinstance(draft, Numbers) or draft.terms.real != real:
+            raise Unsuited
+        terms = unroll(algebra, stand_in, draft.terms)
+        if not self.is_data:
+            return terms
+        low, high = algebra.circuit.bounds(terms)
+        if (low != high).any():
+            raise Unsuited
+        return Terms.data(low)
 
     def _refuse_cycle(self, waiting: Array, awaited: Array) -> None:
         world = self._scope.world

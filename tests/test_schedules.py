@@ -30,7 +30,7 @@ MACHINES = "constraint NoOverlap((s[j, k], p[j, k]) for j in J for k in K if on[
 PAIRS = "for i in J for j in J if i < j for a in K for b in K if on[i, a] == on[j, b] "
 ORDERS = "var o[M]: permutation(J) let step[j in J, m in M] = sum(k for k in K if on[j, k] == m) "
 PLAIN = STARTS + JOBS + MACHINES
-MAKESPAN = "minimize max(e) "
+MAKESPAN = " minimize max(e) "
 
 JOB_SHOPS = {
     "plain": f"{PLAIN} {MAKESPAN}",

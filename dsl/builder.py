@@ -4,15 +4,17 @@ from typing import Any
 
 from lark import Token, Transformer, v_args
 
-from lsm.dsl import syntax
-from lsm.dsl.errors import ModelError, Place
+from lsm.dsl import shorthands, syntax
+from lsm.dsl.errors import ModelError, Place, suggest
 from lsm.dsl.lexer import Word, literal_value
+from lsm.dsl.shorthands import Option
 from lsm.dsl.syntax import Clause, Expression, Loop, Pattern, Type
 
 Items = tuple[Expression, ...]
 Clauses = tuple[Clause, ...]
 Signature = tuple[Place, str, tuple[Loop, ...]]
 Labelled = tuple[str | None, Expression]
+Column = tuple[Token, Type, Expression | None]
 
 _BRACKET_KINDS = {"(": "generator", "[": "list", "{": "set"}
 
@@ -37,12 +39,12 @@ def _pattern(node: Expression) -> Pattern | None:
     return None
 
 
-def _index_set(node: Expression) -> Loop:
+def _index_set(node: Expression, condition: Expression | None) -> Loop:
     if isinstance(node, syntax.Comparison) and node.operators == ("in",):
         if (pattern := _pattern(node.operands[0])) is None:
             raise ModelError("expected a name, or a tuple of names, before 'in'", node.operands[0].place)
-        return Loop(pattern, node.operands[1])
-    return Loop(None, node)
+        return Loop(pattern, node.operands[1], condition)
+    return Loop(None, node, condition)
 
 
 def _type(node: Expression | Type) -> Type:
@@ -78,7 +80,8 @@ class Builder(Transformer[Token, list[syntax.Statement]]):
         return [syntax.Let(*signature, value)]
 
     def constraint(self, keyword: Token, body: Labelled, clauses: Clauses | None) -> list[syntax.Constraint]:
-        return [syntax.Constraint(_place(keyword), *body, None, clauses or ())]
+        condition, outer = shorthands.with_runs_inside(body[1], clauses or ())
+        return [syntax.Constraint(_place(keyword), body[0], condition, None, outer)]
 
     def soft(
         self, keyword: Token, body: Labelled, penalty: Expression | None, clauses: Clauses | None
@@ -86,29 +89,49 @@ class Builder(Transformer[Token, list[syntax.Statement]]):
         place = _place(keyword)
         return [syntax.Constraint(place, *body, penalty or syntax.Literal(place, 1), clauses or ())]
 
+    def assertion(
+        self, keyword: Token, condition: Expression, message: Expression | None, clauses: Clauses | None
+    ) -> list[syntax.Assert]:
+        return [syntax.Assert(_place(keyword), condition, message, clauses or ())]
+
+    def assertion_ending_in_message(
+        self, keyword: Token, condition: Expression, clauses: Clauses, message: Expression
+    ) -> list[syntax.Assert]:
+        return self.assertion(keyword, condition, message, clauses)
+
     def objective(self, keyword: Token, value: Expression) -> list[syntax.Objective]:
         return [syntax.Objective(_place(keyword), _text(keyword) == "maximize", value)]
 
     def output(self, name: Token, value: Expression) -> list[syntax.Output]:
         return [syntax.Output(_place(name), _text(name), value)]
 
-    def signature(self, name: Token, indices: Items | None) -> Signature:
-        return _place(name), _text(name), tuple(map(_index_set, indices or ()))
+    def signature(self, name: Token, indices: tuple[Loop, ...] | None) -> Signature:
+        return _place(name), _text(name), indices or ()
+
+    def index_set(
+        self, node: Expression, _: Token | None = None, condition: Expression | None = None
+    ) -> Loop:
+        return _index_set(node, condition)
 
     def labelled(self, name: Token | None, condition: Expression) -> Labelled:
         return None if name is None else _text(name), condition
 
-    def table(self, word: Token, *columns: tuple[Token, Type]) -> Type:
+    def table(self, word: Token, columns: tuple[Column, ...], key: tuple[Token, ...] | None) -> Type:
         if _text(word) != "table":
             raise ModelError("only a table has columns, as in table(name: str, size: int)", _place(word))
         types: dict[str, Type] = {}
-        for name, kind in columns:
+        for name, kind, _ in columns:
             if types.setdefault(_text(name), kind) is not kind:
                 raise ModelError(f"the column '{_text(name)}' is declared twice", _place(name))
-        return Type(_place(word), "table", None, types)
+        for name in key or ():
+            if _text(name) not in types:
+                message = f"the table has no column '{_text(name)}'{suggest(_text(name), types)}"
+                raise ModelError(message, _place(name))
+        defaults = {_text(name): default for name, _, default in columns if default}
+        return Type(_place(word), "table", None, types, defaults, tuple(dict.fromkeys(map(_text, key or ()))))
 
-    def column(self, name: Token, kind: Expression | Type) -> tuple[Token, Type]:
-        return name, _type(kind)
+    def column(self, name: Token, kind: Expression | Type, default: Expression | None) -> Column:
+        return name, _type(kind), default
 
     def loop(self, pattern: Expression, source: Expression) -> Loop:
         return Loop(_pattern(pattern), source)
@@ -145,8 +168,17 @@ class Builder(Transformer[Token, list[syntax.Statement]]):
 
     union = intersection = product = raised = sum
 
-    def span(self, low: Expression, dots: Token, high: Expression) -> Expression:
-        return syntax.Range(_place(dots), low, high)
+    def span(self, low: Expression, dots: Token, high: Expression, step: Expression | None) -> Expression:
+        return syntax.Range(_place(dots), low, high, step)
+
+    def slice(
+        self, start: Expression | None, colon: Token, stop: Expression | None, step: Expression | None = None
+    ) -> Expression:
+        return syntax.Slice(_place(colon), start, stop, step)
+
+    def text(self, start: Token, *parts: Any) -> Expression:
+        pieces = (self.literal(part) if isinstance(part, Token) else part for part in parts[:-1])
+        return syntax.Text(_place(start), tuple(pieces))
 
     def index(self, base: Expression, indices: Items) -> Expression:
         return syntax.Index(base.place, base, indices)
@@ -160,8 +192,18 @@ class Builder(Transformer[Token, list[syntax.Statement]]):
     def literal(self, token: Token) -> Expression:
         return syntax.Literal(_place(token), literal_value(token.value))
 
-    def call(self, name: Token, arguments: Items | None) -> Expression:
-        return syntax.Call(_place(name), _text(name), arguments or ())
+    def call(self, name: Token, arguments: tuple[Expression | Option, ...] | None) -> Expression:
+        return shorthands.call(_place(name), _text(name), arguments or ())
+
+    def option(self, name: Token, sign: Token, value: Expression) -> Option:
+        return Option(_place(sign), _text(name), value)
+
+    def option_with_lambda(
+        self, name: Token, sign: Token, word: Token, parameter: Token, value: Expression
+    ) -> Option:
+        if _text(word) != "lambda":
+            raise ModelError("expected 'lambda', as in key=lambda job: job.due", _place(word))
+        return Option(_place(sign), _text(name), value, _text(parameter))
 
     def call_on_generator(self, name: Token, item: Expression, clauses: Clauses) -> Expression:
         return self.call(name, (syntax.Comprehension(item.place, "generator", item, clauses),))

@@ -6,7 +6,7 @@ from lsm.dsl import hints
 from lsm.dsl.errors import ModelError, suggest
 from lsm.dsl.lexer import CLOSERS, RESERVED, Word
 
-STATEMENTS = ("param", "let", "var", "constraint", "soft", "minimize", "maximize", "output")
+STATEMENTS = ("param", "assert", "let", "var", "constraint", "soft", "minimize", "maximize", "output")
 
 _FOREIGN = {
     "&&": "and",

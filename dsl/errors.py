@@ -51,6 +51,10 @@ class DataError(Error):
     """The data, or an assignment handed in, is at fault."""
 
 
+class Caution(Error):
+    """A warning, which is never raised: the model works, but probably not as it was meant to."""
+
+
 def suggest(name: str, candidates: Iterable[str], likeness: float = 0.6) -> str:
     """The end of a message, "; did you mean 'x'?", or "" if no candidate is close to `name`."""
     import difflib  # Only a failing run pays for this import.

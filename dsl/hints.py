@@ -7,23 +7,19 @@ from itertools import pairwise
 from lsm.dsl.errors import suggest
 from lsm.dsl.lexer import CLOSERS, RESERVED, Word
 
-NO_SLICES = "there are no slices; select with a loop, as in [x[i] for i in 1..2]"
 _ONE_LOOP = "each loop has its own 'for', as in 'for i in S for j in S'"
 _FALLBACK = "a fallback goes in the list, as in max([x[i] for i in S] + [0])"
 
 # Patterns for the `_outline` of a statement, which ends at the word refused. The first that fits wins.
 _FORMS = {
     r".* (<->|<=>)": "for 'if and only if', compare two conditions in parentheses: (a > 1) == (b > 2)",
+    r".* \.\. .* (by|\.\.)": "a range takes a step as in 0..60 step 15",
     r".* \. \w+ \(": "there are no methods or modules; write sqrt(x), len(x) or sum(v == 1 for v in x)",
     # Inside a bracket.
-    r"\w+ (min|max) \( .* default =": _FALLBACK,
     r"\w+ (min|max) \( .* for .* ,": f"{_ONE_LOOP}, and {_FALLBACK}",
     r".* for .* ,": _ONE_LOOP,
-    r"\w+ (\w+|\]) \[ .*:": NO_SLICES,
+    r"""\w+ (f["']|""|\}) \{ .* [:!=]""": "braces in an f-string hold just an expression, with no format",
     r"\w+ \S+ \{ .* :": "there are no dicts; index an array by its keys, as in 'let cost[k in S] = ...'",
-    r"(param|var|let) \w+ \[ .* if .* [],]": (
-        "an index set takes no 'if'; filter a set, as in y[i in S, {j for j in S if i < j}]"
-    ),
     r"\w+ \S+ [({[] .*": "",
     # Outside any.
     r"for|(constraint|soft)( \w+ :)? for|.* for .* :": (
@@ -42,11 +38,8 @@ _FORMS = {
 }
 
 _FUNCTIONS = {
-    "range": "write a..b, which includes both ends, so range(n) is 0..n - 1",
-    "enumerate": "loop over the positions, as in 'for i in 0..len(L) - 1', and use L[i]",
-    "zip": "loop over the positions, as in 'for i in 0..len(A) - 1', and use A[i] and B[i]",
-    "reversed": "index from the end, as in [L[len(L) - i] for i in 1..len(L)]",
-    "sorted": "there is no sorting; to demand an order, write 'a <= b for (a, b) in pairwise(L)'",
+    "groupby": "runs(xs) gives the value and the length of each stretch of equal items",
+    "timedelta": "add or subtract a number of days, as in start + 7",
     "combinations": "loop twice, as in 'for i in S for j in S if i < j'",
     "permutations": "loop twice, as in 'for i in S for j in S if i != j', or declare a permutation(S)",
     "product": "loop twice, as in 'for i in A for j in B', or multiply with '*'",
@@ -76,6 +69,13 @@ def for_function(name: str, known: Collection[str]) -> str:
     return suggest(name, known, likeness=0.7) or f"; there are {', '.join(sorted(known, key=str.lower))}"
 
 
+def for_option(function: str, name: str, known: Collection[str]) -> str:
+    """The end of the message on a named argument that a function lacks."""
+    if function in ("min", "max"):
+        return "write sorted(xs, key=...)[0]" if name == "key" else _FALLBACK
+    return f"it has {' and '.join(known)}" if known else "give arguments by position, and compare with '=='"
+
+
 def _outline(statement: Sequence[Word]) -> str:
     """The statement's keyword, and its words from the innermost open bracket on, less any finished ones.
 
@@ -92,5 +92,5 @@ def _outline(statement: Sequence[Word]) -> str:
     ]
     if bracket:
         before = next(word for word, after in pairwise(accepted) if after is bracket)
-        parts[:0] = [accepted[0].text, before.text, bracket.text]
+        parts[:0] = [accepted[0].text, '""' if before.kind == "STRING" else before.text, bracket.text]
     return " ".join([*parts, refused.text])

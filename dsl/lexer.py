@@ -12,12 +12,15 @@ RESERVED = frozenset(["for", "in", "if", "else", "and", "or", "not", "true", "fa
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 _DIGITS = r"[0-9]+(?:_[0-9]+)*"
+_STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
+_PIECE = re.compile(r"(?P<text>(?:[^{}]|\{\{|\}\})++)|\{[^{}]*\}|.")
 # Any character beyond ASCII may be part of a name, since `\w` leaves out the vowel signs of many scripts.
 _TOKEN = re.compile(
     rf"""\s*(?:
-      (?P<NAME>[^\x00-\x40\[-^`{{-\x7f\s][^\x00-/:-@\[-^`{{-\x7f\s]*)
+      (?P<FORMAT>f(?:{_STRING}))
+    | (?P<NAME>[^\x00-\x40\[-^`{{-\x7f\s][^\x00-/:-@\[-^`{{-\x7f\s]*)
     | (?P<NUMBER>(?:{_DIGITS}(?:\.(?!\.)(?:{_DIGITS})?)?|\.{_DIGITS})(?:[eE][-+]?[0-9]+)?)
-    | (?P<STRING>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')
+    | (?P<STRING>{_STRING})
     | (?P<COMMENT>\#.*)
     | (?P<SYMBOL><->|<=>|->|\.\.|\*\*|//|[=!<>]=|&&|\|\||=[<>]|<>|\S)
     )""",
@@ -28,7 +31,10 @@ _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", '"': '"', "'": "'"}
 
 
 class Word(NamedTuple):
-    """`kind` is NAME, NUMBER, STRING, SYMBOL or END; `inside` is the innermost bracket still open."""
+    """`kind` is NAME, NUMBER, STRING, SYMBOL, FORMAT, END_OF_FORMAT or END.
+
+    `inside` is the innermost bracket still open.
+    """
 
     kind: str
     text: str
@@ -41,12 +47,9 @@ def words(source: str, filename: str) -> Iterator[Word]:
     opened: list[Word] = []
     word = Word("END", "", Place(filename, 1, 1, ""), None)
     for number, line in enumerate(re.split(r"\r\n?|\n", source.removeprefix("\ufeff")), 1):
-        for match in _TOKEN.finditer(line.rstrip()):
-            kind = str(match.lastgroup)
-            if kind == "COMMENT":
-                continue
-            place = Place(filename, number, match.start(kind) + 1, line)
-            word = Word(kind, match[kind], place, opened[-1] if opened else None)
+        for kind, text, start in _tokens(line, 0, len(line.rstrip())):
+            place = Place(filename, number, start + 1, line)
+            word = Word(kind, text, place, opened[-1] if opened else None)
             if kind == "NAME" and not word.text.isidentifier():
                 _refuse_name(word)
             yield word
@@ -58,6 +61,22 @@ def words(source: str, filename: str) -> Iterator[Word]:
                 opened.pop()
     end = word.place._replace(column=word.place.column + len(word.text))
     yield Word("END", "", end, opened[-1] if opened else None)
+
+
+def _tokens(line: str, start: int, stop: int) -> Iterator[tuple[str, str, int]]:
+    """The kind, text and start of each. An f-string falls into strings, and expressions in their braces."""
+    for match in _TOKEN.finditer(line, start, stop):
+        kind = str(match.lastgroup)
+        if kind == "FORMAT":
+            yield kind, match[kind][:2], match.start(kind)
+            for piece in _PIECE.finditer(line, match.start(kind) + 2, match.end() - 1):
+                if text := piece["text"]:
+                    yield "STRING", '"' + text.replace("{{", "{").replace("}}", "}") + '"', piece.start()
+                else:
+                    yield from _tokens(line, *piece.span())
+            yield "END_OF_FORMAT", match[kind][-1], match.end() - 1
+        elif kind != "COMMENT":
+            yield kind, match[kind], match.start(kind)
 
 
 def _refuse_name(word: Word) -> None:

@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from lsm.dsl import syntax
-from lsm.dsl.errors import ModelError, suggest
-from lsm.dsl.nesting import MAX_NESTING, TOO_DEEP
+from lsm.dsl.errors import Caution, ModelError, suggest
+from lsm.dsl.nesting import MAX_NESTING, TOO_DEEP, room_to_recurse
+from lsm.dsl.shorthands import total_name, total_penalty
 from lsm.dsl.syntax import GRAPH_TYPES, Clause, Declaration, Expression, Loop, Statement, Type
 
-_SCALAR_TYPES = ("int", "float", "bool", "str")
+_SCALAR_TYPES = ("int", "float", "bool", "str", "date")
 _COLUMN_TYPES = (*_SCALAR_TYPES, "set", "list")
 _PARAM_TYPES = (*_COLUMN_TYPES, *GRAPH_TYPES)
 _DOMAINS = "bool, a set such as 1..n, or permutation(S)"
@@ -18,8 +19,28 @@ _NESTING = (syntax.Unary, syntax.Conditional, syntax.Field, syntax.Index)
 def check_names(statements: list[Statement]) -> syntax.Program:
     """Check the statements, and settle which of their types are built in."""
     checker = _Checker(statements)
-    checked = tuple(checker.statement(statement) for statement in statements)
-    return syntax.Program(checked, tuple(checker.calls), frozenset(checker.recursive))
+    checked = checker.checked
+    for statement in statements:
+        checked.append(checker.statement(statement))
+    if any(total in checker.declared for total in checker.soft):
+        ranked = syntax.rested_on(checked, [node for node in checked if isinstance(node, syntax.Objective)])
+        for at, node in enumerate(checked):
+            if isinstance(node, syntax.Constraint) and node.penalty and total_name(node.name or "") in ranked:
+                checked[at] = replace(node, is_ranked=True)
+    return syntax.Program(tuple(checked), tuple(checker.calls), frozenset(checker.recursive))
+
+
+def unused(program: syntax.Program) -> list[Caution]:
+    """A warning for each variable and parameter that makes no difference to any result."""
+    users = [node for node in program.statements if not isinstance(node, syntax.Param | syntax.Let)]
+    with room_to_recurse():
+        used = syntax.rested_on(program.statements, users)
+    return [
+        Caution(f"nothing uses the {kind} '{node.name}'", node.place)
+        for node in program.statements
+        for kind, declaration in (("parameter", syntax.Param), ("variable", syntax.Var))
+        if isinstance(node, declaration) and node.name not in used
+    ]
 
 
 class _Checker:
@@ -30,16 +51,21 @@ class _Checker:
         self.calls: list[syntax.Call] = []
         self.recursive: set[str] = set()
         self.current: Statement | None = None
+        self.checked: list[Statement] = []
+        self.soft: dict[str, list[syntax.Constraint]] = {}  # by the name of their total
+        for node in statements:
+            if isinstance(node, syntax.Constraint) and node.penalty and node.name:
+                self.soft.setdefault(total_name(node.name), []).append(node)
 
     def statement(self, node: Statement) -> Statement:
         self.current = node
         if isinstance(node, Declaration):
             return self.declaration(node)
-        if isinstance(node, syntax.Constraint):
+        if isinstance(node, syntax.Constraint | syntax.Assert):
             scope = self.clauses(node.clauses, frozenset())
             self.expression(node.condition, scope)
-            if node.penalty:
-                self.expression(node.penalty, scope)
+            if last := node.message if isinstance(node, syntax.Assert) else node.penalty:
+                self.expression(last, scope)
             return node
         self.expression(node.value, frozenset())
         if isinstance(node, syntax.Output) and self.outputs.setdefault(node.name, node) is not node:
@@ -78,6 +104,9 @@ class _Checker:
             if "graph" not in words:
                 raise ModelError("a table cannot be declared here; declare it as a parameter", node.place)
             columns = {name: self.type(kind, scope, _COLUMN_TYPES) for name, kind in node.columns.items()}
+            for at, name in enumerate(columns):
+                if name in node.defaults:
+                    self.expression(node.defaults[name], scope.union(list(columns)[:at]))
             return replace(node, columns=columns)
         word = self.type_word(node, scope)
         if word in words:
@@ -105,6 +134,8 @@ class _Checker:
             if isinstance(clause, Loop):
                 self.expression(clause.source, scope, depth)
                 scope = scope.union(syntax.pattern_names(clause.pattern))
+                if clause.filter:
+                    self.expression(clause.filter, scope, depth)
             else:
                 self.expression(clause, scope, depth)
         return scope
@@ -133,7 +164,11 @@ class _Checker:
             if self.declared[name] is self.current:
                 self.recursive.add(name)
             return
+        if name.endswith(")"):
+            return self.total(node)
         owner = self.everything.get(name)
+        if owner is None and total_name(name) in self.soft:
+            raise ModelError(f"'{name}' is a soft constraint; its total is {total_name(name)}", node.place)
         if owner is None and name in self.outputs:
             raise ModelError(
                 f"'{name}' is an output, which nothing else can use; name it with 'let'", node.place
@@ -146,3 +181,18 @@ class _Checker:
             )
         hint = suggest(name, [*sorted(scope), *self.declared, "true", "false"])
         raise ModelError(f"unknown name '{name}'{hint}", node.place)
+
+    def total(self, node: syntax.Name) -> None:
+        """The first use of `penalty(label)` declares it, as a let."""
+        if node.name not in self.soft:
+            hint = suggest(node.name, self.soft, likeness=0.8)
+            raise ModelError(f"{node.name} names no soft constraint{hint}", node.place)
+        parts = self.soft[node.name]
+        if parts[-1] not in self.checked:
+            message = f"{node.name} is used before its constraint is complete, on line {parts[-1].place.line}"
+            raise ModelError(message, node.place)
+        place, joints = parts[0].place, len(parts) - 1
+        totals = tuple(map(total_penalty, parts))
+        value = syntax.Chain(place, totals, ("+",) * joints, (place,) * joints) if joints else totals[0]
+        self.declared[node.name] = let = syntax.Let(place, node.name, (), value)
+        self.checked.append(let)

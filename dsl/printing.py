@@ -27,8 +27,15 @@ def unparse(node: Expression) -> str:
             return _operand(first, level if bare else level + 1) + "".join(rest)
         case syntax.Logic(operator=operator, operands=operands):
             return f" {operator} ".join(_operand(operand, _precedence(node) + 1) for operand in operands)
-        case syntax.Range(low=low, high=high):
-            return f"{_operand(low, _PRECEDENCE['+'])}..{_operand(high, _PRECEDENCE['+'])}"
+        case syntax.Range():
+            low, high, *step = (_operand(part, _PRECEDENCE["+"]) for part in syntax.children(node))
+            return " step ".join([f"{low}..{high}", *step])
+        case syntax.Slice():
+            bounds = (node.start, node.stop, *([node.step] if node.step else []))
+            return ":".join(unparse(bound) if bound else "" for bound in bounds)
+        case syntax.Text(parts=parts):
+            text = "".join(map(_piece, parts))
+            return f"f'{text}'"
         case syntax.Conditional(then=then, test=test, otherwise=otherwise):
             return f"{_operand(then, 1)} if {_operand(test, 1)} else {unparse(otherwise)}"
         case syntax.Index(base=base, indices=indices):
@@ -44,6 +51,12 @@ def unparse(node: Expression) -> str:
             return (", ".join(map(unparse, items)) + comma).join(_BRACKETS[kind])
     assert isinstance(node, syntax.Comprehension)
     return " ".join([unparse(node.item), *map(_clause, node.clauses)]).join(_BRACKETS[node.kind])
+
+
+def _piece(node: Expression) -> str:
+    if isinstance(node, syntax.Literal) and isinstance(node.value, str):
+        return unparse(node)[1:-1].replace("'", "\\'").replace("{", "{{").replace("}", "}}")
+    return f"{{{unparse(node)}}}"
 
 
 def _precedence(node: Expression) -> int:

@@ -77,6 +77,23 @@ class Logic(Expression):
 class Range(Expression):
     low: Expression
     high: Expression
+    step: Expression | None = None
+
+
+@_node
+class Slice(Expression):
+    """`start:stop:step`, which stands only among the indices of an `Index`."""
+
+    start: Expression | None
+    stop: Expression | None
+    step: Expression | None
+
+
+@_node
+class Text(Expression):
+    """An f-string: its parts as text, joined."""
+
+    parts: tuple[Expression, ...]
 
 
 @_node
@@ -117,10 +134,14 @@ Pattern: TypeAlias = str | tuple["Pattern", ...]
 
 @_node
 class Loop:
-    """`for pattern in source`, or an index set of a declaration, where the pattern may be left out."""
+    """`for pattern in source`, or an index set of a declaration, where the pattern may be left out.
+
+    Only an index set has a `filter` of its own.
+    """
 
     pattern: Pattern | None
     source: Expression
+    filter: Expression | None = None
 
 
 Clause: TypeAlias = Loop | Expression  # A bare expression is a filter.
@@ -137,15 +158,17 @@ class Comprehension(Expression):
 
 @_node
 class Type:
-    """`kind` is int, float, bool, str, set, list, graph, digraph, table, member or permutation.
+    """`kind` is int, float, bool, str, date, set, list, graph, digraph, table, member or permutation.
 
-    `of` is the set in `member`, `permutation(S)` and `list(S)`; `columns` are a table's.
+    `of` is the set in `member`, `permutation(S)` and `list(S)`; the rest is a table's.
     """
 
     place: Place
     kind: str
     of: Expression | None = None
     columns: dict[str, Type] = field(default_factory=dict)
+    defaults: dict[str, Expression] = field(default_factory=dict)
+    key: tuple[str, ...] = ()
 
 
 @_node
@@ -160,6 +183,10 @@ class Declaration:
         parts = list(vars(self).values())
         for part in parts:
             parts += [part.of, *part.columns.values()] if isinstance(part, Type) else []
+            for at, column in enumerate(part.columns if isinstance(part, Type) else ()):
+                if default := part.defaults.get(column):
+                    used = default.free_names.difference(list(part.columns)[:at])
+                    parts += [Name(default.place, name) for name in used]
         return names_used(self.indices, *(part for part in parts if isinstance(part, Expression)))
 
 
@@ -181,12 +208,21 @@ class Let(Declaration):
 
 @_node
 class Constraint:
-    """Hard if `penalty` is None."""
+    """Hard if `penalty` is None. It `is_ranked` if an objective uses its total, which counts only there."""
 
     place: Place
     name: str | None
     condition: Expression
     penalty: Expression | None
+    clauses: tuple[Clause, ...]
+    is_ranked: bool = False
+
+
+@_node
+class Assert:
+    place: Place
+    condition: Expression
+    message: Expression | None
     clauses: tuple[Clause, ...]
 
 
@@ -204,7 +240,7 @@ class Output:
     value: Expression
 
 
-Statement: TypeAlias = Param | Var | Let | Constraint | Objective | Output
+Statement: TypeAlias = Param | Var | Let | Constraint | Assert | Objective | Output
 
 
 @_node
@@ -227,11 +263,31 @@ def pattern_names(pattern: Pattern | None) -> list[str]:
     return [name for part in pattern or () for name in pattern_names(part)]
 
 
+def names_in(node: Statement) -> frozenset[str]:
+    """The declared names that a statement uses."""
+    match node:
+        case Constraint(penalty=last) | Assert(message=last):
+            return names_used(node.clauses, node.condition, *([last] if last else []))
+        case Objective() | Output():
+            return node.value.free_names
+    return node.free_names
+
+
+def rested_on(statements: Sequence[Statement], users: Sequence[Statement]) -> set[str]:
+    """The names that some statements use, directly or through declarations."""
+    names = set[str]().union(*map(names_in, users))
+    for node in reversed(statements):
+        if isinstance(node, Declaration) and node.name in names:
+            names |= node.free_names
+    return names
+
+
 def names_used(clauses: Sequence[Clause], *bodies: Expression) -> frozenset[str]:
     """The names that some clauses, and the expressions inside them, take from their surroundings."""
     names = frozenset[str]().union(*[body.free_names for body in bodies])
     for clause in reversed(clauses):
         if isinstance(clause, Loop):
+            names |= clause.filter.free_names if clause.filter else frozenset()
             names = names.difference(pattern_names(clause.pattern)) | clause.source.free_names
         else:
             names |= clause.free_names
@@ -245,12 +301,16 @@ def children(node: Expression) -> tuple[Expression, ...]:
             return ()
         case Chain(operands=parts) | Logic(operands=parts) | Call(arguments=parts) | Display(items=parts):
             return parts
+        case Text(parts=parts):
+            return parts
         case Unary(operand=inner) | Field(base=inner):
             return (inner,)
         case Index():
             return (node.base, *node.indices)
         case Range():
-            return (node.low, node.high)
+            return tuple(filter(None, (node.low, node.high, node.step)))
+        case Slice():
+            return tuple(filter(None, (node.start, node.stop, node.step)))
         case Conditional():
             return (node.then, node.test, node.otherwise)
     assert isinstance(node, Comprehension)

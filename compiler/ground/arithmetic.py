@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from lsm.compiler.circuit import Op, Terms
 from lsm.compiler.columns import extent
-from lsm.compiler.ground.coercion import as_numbers, is_text, unmixed
+from lsm.compiler.ground.coercion import as_numbers, is_date, is_text, may_be_dates, sample, unmixed
 from lsm.compiler.ground.comparison import contains
+from lsm.compiler.ground.dates import operate_on_dates
 from lsm.compiler.ground.frames import Frame
 from lsm.compiler.ground.plain import from_python, to_python
 from lsm.compiler.ground.sequences import (
@@ -44,6 +45,8 @@ def operate(frame: Frame, operator: str, left: Value, right: Value) -> Value:
         word = "or" if operator == "|" else "and"
         raise world.error(f"'{operator}' works on sets; did you mean '{word}'?")
     if operator in "+-":
+        if _involves_dates(world, operator, left, right):
+            return operate_on_dates(frame, operator, left, right)
         left, right = unmixed(world, left), unmixed(world, right)
     collections = isinstance(left, COLLECTION_KINDS) or isinstance(right, COLLECTION_KINDS)
     if operator in "|&" or (operator == "-" and collections):
@@ -59,6 +62,14 @@ def operate(frame: Frame, operator: str, left: Value, right: Value) -> Value:
     if operator == "*":
         return finite(frame, world.algebra.multiply(a, b))
     return finite(frame, world.algebra.add(a, b) if operator == "+" else world.algebra.subtract(a, b))
+
+
+def _involves_dates(world: World, operator: str, left: Value, right: Value) -> bool:
+    if isinstance(sample(left), COLLECTION_KINDS) or isinstance(sample(right), COLLECTION_KINDS):
+        return False
+    if operator == "+" and is_text(left) and is_text(right):
+        return False
+    return any(is_date(side) or (is_text(side) and may_be_dates(world, side)) for side in (left, right))
 
 
 def finite(frame: Frame, terms: Terms) -> Numbers:

@@ -1,19 +1,24 @@
 """Reads a column as the kind of value that an operation needs, and picks rows by variables."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from lsm.compiler.circuit import Terms
+from lsm.compiler.ground.days import iso_texts
 from lsm.compiler.ground.frames import Frame
 from lsm.compiler.ground.inputs import RepeatedKey
 from lsm.compiler.ground.plain import from_python, show, to_python
 from lsm.compiler.ground.values import (
     Condition,
+    Dates,
     Labels,
     Members,
     Nothing,
     Numbers,
     Rows,
     Table,
+    Tuples,
     Value,
     zeros,
 )
@@ -45,15 +50,21 @@ def bare(world: World, value: Value) -> Value:
     return bare(world, choose(world, value.table.identity, value.terms)) if isinstance(value, Rows) else value
 
 
+def key_column(columns: dict[str, Value], key: Sequence[str]) -> Value:
+    return columns[key[0]] if len(key) == 1 else Tuples([columns[name] for name in key])
+
+
 def require_key(world: World, table: Table) -> None:
-    """From now on the table's first column is its key."""
+    """From now on a row of the table is known by its key."""
     if not table.unique:
-        name, column = next(iter(table.columns.items()))
+        column, field = key_column(table.columns, table.key), f".{table.key[0]}" * (len(table.key) == 1)
         seen: dict[object, int] = {}
         for row, key in enumerate(to_python(world, column, frozen=True)):
             if seen.setdefault(key, row) != row:
-                message = f"{table.name}[{row}].{name} repeats the key {show(world, column, row)}"
-                advice = "used as a set, a table needs a unique first column"
+                message = f"{table.name}[{row}]{field} repeats the key {show(world, column, row)}"
+                advice = f"no two rows may have the same {' and '.join(table.key)}"
+                if field:
+                    advice += ", unless the table declares another key, as in table(...) key(a, b)"
                 error = RepeatedKey(f"{message}; {advice}", world.place)
                 error.table, error.rows = table.name, (seen[key], row)
                 raise error
@@ -97,11 +108,54 @@ def is_mixed(value: Value) -> bool:
     return isinstance(kind := sample(value), Labels) and kind.mixed
 
 
+def is_date(value: Value) -> bool:
+    return isinstance(sample(value), Dates)
+
+
+def may_be_dates(world: World, value: Value) -> bool:
+    """Whether these are dates, or strings of which some may spell one."""
+    if not isinstance(sample(value), Labels):
+        return is_date(value)
+    labels, days = bare(world, value.options if isinstance(value, Members) else value), world.symbols.days()
+    assert isinstance(labels, Labels)
+    return bool((days[labels.terms.const] if labels.is_data else days).any())
+
+
+def day_view(world: World, value: Value) -> tuple[Terms, Terms]:
+    """The rows as the numbers of dates, and the truth of each not being one."""
+    if isinstance(value, Members) and len(value.options):
+        days, other = day_view(world, value.options)
+        days = Terms.where(other.const != 0, Terms.constant(int(days.const.max()), len(days)), days)
+        missing = zeros(len(value)) if never(other) else select_terms(world, other, value.terms)
+        return recode(world, days.const, value.terms), missing
+    if isinstance(value := bare(world, value), Dates | Nothing):
+        return value.terms, zeros(len(value))
+    if not isinstance(value, Labels):
+        return Terms.constant(1, len(value)), Terms.constant(1, len(value))
+    table = world.symbols.days()
+    return lookup(world, np.maximum(table, 1), value.terms), lookup(world, (table == 0) * 1, value.terms)
+
+
+def as_days(frame: Frame, value: Value) -> Terms:
+    world = frame.world
+    if not isinstance(sample(value), Dates | Labels | Nothing):
+        raise world.error(f'expected a date, but this is {value.noun}; write one as "2027-04-13", in quotes')
+    days, other = day_view(world, value)
+    frame.undefined(other, lambda row: f"{show(world, value, row)} is not a date such as 2027-04-13")
+    return days
+
+
+def as_amounts(frame: Frame, value: Value) -> Terms:
+    """Numbers, or dates as numbers of days."""
+    return as_days(frame, value) if is_date(value) else as_numbers(frame, value)
+
+
 def as_numbers(frame: Frame, value: Value) -> Terms:
     if isinstance(value, Numbers):
         return value.terms
     if not (is_numeric(value) or (is_mixed(value) and not isinstance(value, Rows))):
-        raise frame.world.error(f"expected a number, but this is {value.noun}")
+        hint = "; take another date from it to count days" if is_date(value) else ""
+        raise frame.world.error(f"expected a number, but this is {value.noun}{hint}")
     numbers, other = numeric_view(frame.world, value)
     frame.undefined(other, lambda row: f"expected a number, but this is {show(frame.world, value, row)}")
     return numbers
@@ -136,16 +190,19 @@ def as_labels(world: World, value: Value) -> Labels:
         return Labels(keys.terms, keys.mixed, value.table)
     if isinstance(value, Labels):
         return value
+    mixed = not isinstance(value, Dates)
     if value.is_data:
-        return Labels(Terms.data(world.symbols.encode(to_python(world, value, frozen=True))), mixed=True)
-    if is_numeric(value) and not (numbers := numeric_view(world, value)[0]).real:
+        return Labels(Terms.data(world.symbols.encode(to_python(world, value, frozen=True))), mixed)
+    numbers = (numeric_view if mixed else day_view)(world, value)[0]
+    if (is_numeric(value) or not mixed) and not numbers.real:
         low, high = (end.tolist() for end in world.circuit.bounds(numbers))
         if (
             len(span := range(min(low), max(high) + 1)[: _MOST_LABELLED_NUMBERS + 1])
             <= _MOST_LABELLED_NUMBERS
         ):
             index = world.algebra.affine(numbers, shift=-span.start)
-            return Labels(lookup(world, world.symbols.encode(span), index), mixed=True)
+            codes = world.symbols.encode(span if mixed else iso_texts(np.array(span)))
+            return Labels(lookup(world, codes, index), mixed)
     raise world.needs_data(f"{value.noun} that mixes with other kinds of value")
 
 

@@ -5,8 +5,12 @@ import numpy as np
 from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import Array, offsets_of, owners
 from lsm.compiler.ground.coercion import (
+    as_days,
     as_labels,
     as_numbers,
+    bare,
+    day_view,
+    is_date,
     is_mixed,
     is_numeric,
     is_text,
@@ -18,6 +22,7 @@ from lsm.compiler.ground.frames import Frame
 from lsm.compiler.ground.keys import Keys, as_tuples, find_in_range
 from lsm.compiler.ground.logic import all_hold
 from lsm.compiler.ground.plain import to_python
+from lsm.compiler.ground.progressions import Progressions
 from lsm.compiler.ground.sequences import (
     COLLECTION_KINDS,
     Collection,
@@ -32,6 +37,7 @@ from lsm.compiler.ground.sequences import (
 from lsm.compiler.ground.values import (
     Condition,
     Graphs,
+    Labels,
     Lists,
     Members,
     Nothing,
@@ -45,7 +51,7 @@ from lsm.compiler.ground.values import (
     complement,
     zeros,
 )
-from lsm.compiler.ground.vectors import either, exceeds, lookup, masked, only_where, steps
+from lsm.compiler.ground.vectors import either, exceeds, lookup, masked, never, only_where, steps
 from lsm.compiler.ground.world import World
 from lsm.dsl.errors import suggest
 
@@ -68,13 +74,16 @@ def check_comparable(world: World, left: Value, right: Value) -> None:
     """Refuse to compare things that could never be equal for their kinds alone."""
     kinds = {_kind(left), _kind(right)} - {None}
     if len(kinds) > 1 and not _strangers(left, right):
-        raise world.error(f"cannot compare {sample(left).noun} with {sample(right).noun}")
+        hint = '; write a date as "2027-04-13", in quotes' if is_date(left) or is_date(right) else ""
+        raise world.error(f"cannot compare {sample(left).noun} with {sample(right).noun}{hint}")
 
 
 def _kind(value: Value) -> str | None:
     kind = sample(value)
     if isinstance(kind, Nothing) or is_mixed(kind):
         return None
+    if is_date(kind):
+        return Labels.noun
     return "number" if is_numeric(kind) else "collection" if isinstance(kind, COLLECTION_KINDS) else kind.noun
 
 
@@ -103,6 +112,8 @@ def equal(frame: Frame, left: Value, right: Value) -> Condition:
         return Condition.of(_equal_collections(frame, left, right))
     if isinstance(left, Graphs):
         raise world.error("graphs cannot be compared; compare their nodes and edges")
+    if _are_dates(world, left, right):
+        return equal(frame, Numbers(as_days(frame, left)), Numbers(as_days(frame, right)))
     same = Condition(len(left), lambda: _equal_scalars(world, left, right))
     kinds = {type(side.options if isinstance(side, Members) else side) for side in (left, right)}
     if kinds not in ({Numbers}, {Numbers, Condition}):
@@ -116,6 +127,14 @@ def equal(frame: Frame, left: Value, right: Value) -> Condition:
     return Condition(len(left), same.truth, proximity)
 
 
+def _are_dates(world: World, left: Value, right: Value) -> bool:
+    """Whether these are two dates, or a date and the text of one. A row is only equal to its key or not."""
+    if not (is_date(left) or is_date(right)):
+        return False
+    sides = [side.options if isinstance(side, Members) else side for side in (left, right)]
+    return all(not isinstance(side, Rows) and never(day_view(world, side)[1]) for side in sides)
+
+
 def _equal_scalars(world: World, left: Value, right: Value) -> Terms:
     algebra = world.algebra
     if isinstance(left, Rows) and isinstance(right, Rows) and left.table is right.table:
@@ -127,8 +146,9 @@ def _equal_scalars(world: World, left: Value, right: Value) -> Terms:
         numbers, (position, missing) = one.terms, Keys.of(world, one.options).find(world, other)
         possible = missing.symbolic | (missing.const == 0)  # Where variables decide, a miss is position -1.
         return only_where(possible, lambda rows: algebra.equal(numbers[rows], position[rows]))
-    if is_numeric(left) or is_numeric(right):
-        (a, a_is_other), (b, b_is_other) = numeric_view(world, left), numeric_view(world, right)
+    if is_numeric(left) or is_numeric(right) or is_date(left) or is_date(right):
+        view = numeric_view if is_numeric(left) or is_numeric(right) else day_view
+        (a, a_is_other), (b, b_is_other) = view(world, left), view(world, right)
         if is_numeric(left) and is_numeric(right):
             return algebra.equal(a, b)
         return masked(world, complement(either(world, a_is_other, b_is_other)), algebra.equal(a, b))
@@ -179,15 +199,20 @@ def contains(frame: Frame, collection: Collection, item: Value, strict: bool = T
         return zeros(0)
     if isinstance(collection, Paths) and collection.is_bare and is_exact(item):
         return locate(world, collection, item, strict)[1]
-    members = Numbers(collection.low) if isinstance(collection, Ranges) else collection.pool.items
+    if isinstance(collection, Ranges | Progressions):
+        members = nth(world, collection, zeros(len(item)))
+    else:
+        members = collection.pool.items
     if not len(members) or _strangers(item, members):
         return zeros(len(item))
     if not strict and len({_kind(item), _kind(members)} - {None}) > 1:
         return zeros(len(item))
     check_comparable(world, item, members)
-    if isinstance(collection, Ranges):
-        if not _has_floats(item):
-            return complement(find_in_range(world, item, collection.low, collection.high).missing)
+    if isinstance(collection, Progressions) and not _has_floats(item):
+        return complement(collection.find(world, item).missing)
+    if isinstance(collection, Ranges) and not _has_floats(item):
+        return complement(find_in_range(world, item, collection.low, collection.high).missing)
+    if isinstance(collection, Ranges | Progressions):
         number = numeric_view(world, item)[0]
         nearest = world.algebra.round(number)
         inside = contains(frame, collection, Numbers(nearest))
@@ -265,13 +290,14 @@ def _ordered(frame: Frame, left: Value, right: Value, reverse: bool) -> Conditio
             masked(world, _subset(frame, other, one), complement(within)) if reverse else within
         )
     if _kind(left) == "collection":
-        result = Condition.of(complement(_comes_after(frame, left, right)))
+        result = Condition.of(complement(_comes_after(frame, bare(world, left), bare(world, right))))
     elif is_text(left) and is_text(right):
         rank = alphabetical(world)[0]
         a, b = (lookup(world, rank, as_labels(world, side).terms) for side in (left, right))
         result = Condition.of(complement(algebra.greater(a, b)))
     else:
-        a, b = as_numbers(frame, left), as_numbers(frame, right)
+        read = as_days if is_date(left) or is_date(right) else as_numbers
+        a, b = read(frame, left), read(frame, right)
         greater = Condition(
             len(a),
             lambda: algebra.greater(a, b),

@@ -1,32 +1,23 @@
 """Binds parameters to the data given for them, checked against their declared types."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from lsm.compiler.ground.arrays import Stored
-from lsm.compiler.ground.frames import Frame
+from lsm.compiler.columns import join
+from lsm.compiler.ground.arrays import Indexed, Stored
 from lsm.compiler.ground.inputs import Deferred, Labelled, Ragged
-from lsm.compiler.ground.nested import key_parts, read_entries, undress
+from lsm.compiler.ground.nested import PLAIN_INTEGER, key_parts, read_entries, read_given, undress
 from lsm.compiler.ground.plain import (
-    Entries,
     Unfit,
-    to_python,
 )
 from lsm.compiler.ground.scope import Scope
-from lsm.compiler.ground.sequences import COLLECTION_KINDS
+from lsm.compiler.ground.sparse import read_sparse
 from lsm.compiler.ground.typed import read_typed
-from lsm.compiler.ground.values import (
-    Graphs,
-    Ranges,
-)
 from lsm.compiler.ground.world import World
 from lsm.dsl import syntax
 from lsm.dsl.errors import DataError, ModelError, suggest
-
-_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
 def complete(params: Sequence[syntax.Param], data: Mapping[str, object]) -> dict[str, object]:
@@ -42,7 +33,7 @@ def complete(params: Sequence[syntax.Param], data: Mapping[str, object]) -> dict
         users = [(p, k) for p in params for k, loop in enumerate(p.indices) if _names(loop, param)]
         if any(user.name in data for user, _ in users):
             user, depth = next(use for use in users if use[0].name in data)
-            given[param.name] = _keys_at(data[user.name], depth, len(user.indices))
+            given[param.name] = _keys_at(data[user.name], depth, len(user.indices), bool(user.default))
     # A set that an array would imply is named last, since that array is what is missed.
     lacking = sorted((p for p in lacking if p.name not in given), key=lambda p: p.type.kind == "set")
     if lacking:
@@ -56,7 +47,7 @@ def _names(loop: syntax.Loop, param: syntax.Param) -> bool:
     return is_set and isinstance(loop.source, syntax.Name) and loop.source.name == param.name
 
 
-def _keys_at(array: Any, depth: int, rank: int) -> object:
+def _keys_at(array: Any, depth: int, rank: int, has_gaps: bool) -> object:
     """The keys of one level of an array. If it is misshapen, reading the array will say so."""
     if isinstance(array, Deferred):
         return array.keys(depth)
@@ -71,54 +62,38 @@ def _keys_at(array: Any, depth: int, rank: int) -> object:
         if rank > 1 and array and all(len(key_parts(key)) == rank for key in array):
             return list(dict.fromkeys(key_parts(key)[depth] for key in array))
         if depth:
-            return _keys_at(next(iter(array.values()), []), depth - 1, rank - 1)
-        integers = all(isinstance(key, str) and _PLAIN_INTEGER.fullmatch(key) for key in array)
+            return _keys_below(list(array.values()), depth, rank, has_gaps)
+        integers = all(isinstance(key, str) and PLAIN_INTEGER.fullmatch(key) for key in array)
         return list(map(int, array) if integers else array)
     if not isinstance(array, list | tuple | range) or not array:
         return []
-    return _keys_at(array[0], depth - 1, rank - 1) if depth else range(len(array))
+    return _keys_below(array, depth, rank, has_gaps) if depth else range(len(array))
 
 
-def bind_param(world: World, node: syntax.Param, data: Mapping[str, object]) -> Stored:
-    scope = Scope(world, node.indices)
-    if isinstance(given := data.get(node.name), Deferred):
-        return Stored(node.name, scope.layout, given.read(scope))
+def _keys_below(rows: Sequence[Any], depth: int, rank: int, has_gaps: bool) -> object:
+    """Those of the first row, or of all the rows if each may lack some."""
+    if has_gaps and all(isinstance(row, Mapping) for row in rows):
+        if depth > 1:
+            return _keys_below([part for row in rows for part in row.values()], depth - 1, rank - 1, True)
+        return _keys_at({key: None for row in rows for key in row}, 0, rank - 1, True)
+    return _keys_at(rows[0] if rows else [], depth - 1, rank - 1, has_gaps)
+
+
+def bind_param(world: World, node: syntax.Param, data: Mapping[str, object]) -> Indexed:
+    scope, given = Scope(world, node.indices), data.get(node.name)
+    if isinstance(given, Deferred):
+        array = given.read(scope)
+        return array if isinstance(array, Indexed) else Stored(node.name, scope.layout, array)
     try:
-        if node.name in data:
-            entries = read_entries(world, node.name, scope.layout, data[node.name])
-        else:
-            assert node.default is not None
-            entries = _default(scope, node, node.default)
+        if node.name not in data:
+            return read_sparse(scope, node, join([]), [])
+        if node.default and node.indices and isinstance(given, Mapping | list | tuple):
+            return read_sparse(scope, node, *read_given(world, node.name, scope.layout, given))
+        entries = read_entries(world, node.name, scope.layout, given)
         return Stored(node.name, scope.layout, read_typed(scope, node.name, node.type, entries))
     except Unfit as unfit:
         message = f"{scope.layout.label(world, node.name, unfit.position)}{unfit.path} {unfit.problem}"
         raise (DataError if node.name in data else ModelError)(message, node.place) from None
     except DataError as error:
-        raise DataError(error.message, error.place or node.place) from None
-
-
-def _default(scope: Scope, node: syntax.Param, default: syntax.Expression) -> Entries:
-    """A default is a formula for each entry, one value for all of them, or the whole array."""
-    world, each = scope.world, not scope.names.isdisjoint(default.free_names)
-    frame = scope.everything() if each else Frame(world)
-    value = frame.evaluate(default)
-    world.place = default.place
-    if not value.is_data:
-        raise world.needs_data("a default")
-    frame.insist()
-    entries: list[Any]
-    if isinstance(value, Graphs):
-        entries = [value.graphs[number] for number in value.terms.const]
-    elif isinstance(value, Ranges):
-        entries = list(map(range, value.low.const.tolist(), (high + 1 for high in value.high.const.tolist())))
-    else:
-        entries = to_python(world, value)
-    if each or not node.indices:
-        return entries
-    whole = entries[0] if isinstance(value, COLLECTION_KINDS) else None
-    if node.type.kind in ("set", "list") and isinstance(whole, list | range):
-        whole = whole if whole and isinstance(whole[0], list) else None
-    if whole is not None:
-        return read_entries(world, node.name, scope.layout, whole)
-    world.spend(scope.layout.size)
-    return entries * scope.layout.size
+        error.place = error.place or node.place
+        raise

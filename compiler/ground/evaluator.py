@@ -13,11 +13,15 @@ from lsm.compiler.ground import (  # noqa: F401 (some only register their functi
     comparison,
     connectivity,
     functions,
+    ordering,
     partitions,
+    rectangles,
     scheduling,
 )
 from lsm.compiler.ground.arithmetic import finite, operate
-from lsm.compiler.ground.coercion import as_condition, as_numbers, choose, is_numeric, resolve
+from lsm.compiler.ground.assertions import evaluate_text
+from lsm.compiler.ground.coercion import as_condition, as_numbers, choose, is_numeric, may_be_dates, resolve
+from lsm.compiler.ground.dates import DATE_PARTS, date_part
 from lsm.compiler.ground.frames import Faults, Frame
 from lsm.compiler.ground.graphs import graph_field
 from lsm.compiler.ground.keys import Keys
@@ -25,8 +29,11 @@ from lsm.compiler.ground.logic import Deferred, quantify
 from lsm.compiler.ground.loops import gather
 from lsm.compiler.ground.merging import concat, concat_conditions, interleave
 from lsm.compiler.ground.plain import from_python, show
+from lsm.compiler.ground.ranges import span
 from lsm.compiler.ground.registry import BUILT_INS
+from lsm.compiler.ground.runs import call_over_runs
 from lsm.compiler.ground.sequences import Items
+from lsm.compiler.ground.slices import evaluate_slice
 from lsm.compiler.ground.templates import Part, evaluate_alike, interleaving, left_over
 from lsm.compiler.ground.values import (
     Condition,
@@ -34,7 +41,7 @@ from lsm.compiler.ground.values import (
     Labels,
     Nothing,
     Numbers,
-    Ranges,
+    Paths,
     Rows,
     Tuples,
     Value,
@@ -44,6 +51,7 @@ from lsm.compiler.ground.values import (
 from lsm.compiler.ground.vectors import possible
 from lsm.dsl import syntax
 from lsm.dsl.errors import suggest
+from lsm.dsl.printing import unparse
 from lsm.dsl.syntax import Expression
 
 
@@ -163,13 +171,8 @@ def _combine(frame: Frame, parts: Sequence[Part], faults: dict[int, Faults | Non
 
 
 def _range(node: syntax.Range, frame: Frame) -> Value:
-    low, high = (as_numbers(frame, frame.evaluate(end)) for end in (node.low, node.high))
-    if low.real or high.real:  # Even whole ones, since 0.0..1.0 looks continuous.
-        raise frame.world.error(
-            "a range holds only integers, so its ends cannot be floats; use //, floor, ceil or round, "
-            "or count a continuous quantity in small units"
-        )
-    return Ranges(low, high)
+    step = frame.evaluate(node.step) if node.step else None
+    return span(frame, frame.evaluate(node.low), frame.evaluate(node.high), step)
 
 
 def _conditional(node: syntax.Conditional, frame: Frame) -> Value:
@@ -203,8 +206,16 @@ def _field(node: syntax.Field, frame: Frame) -> Value:
         return base
     if isinstance(base, Graphs):
         return graph_field(world, base, node.name)
+    if isinstance(base, Tuples) and base.fields:
+        if node.name not in base.fields:
+            raise world.error(f"a run has no field '{node.name}'; it has {', '.join(base.fields)}")
+        return base.fields[node.name]
     if not isinstance(base, Rows | Labels) or base.table is None:
-        raise world.error(f"{base.noun} has no field '{node.name}'; only rows and graphs have fields")
+        if node.name in DATE_PARTS and may_be_dates(world, base):
+            return date_part(node.name, frame, base)
+        raise world.error(
+            f"{base.noun} has no field '{node.name}'; only rows, graphs, dates and runs have fields"
+        )
     table, number = base.table, base.terms
     if node.name not in table.columns:
         hint = suggest(node.name, table.columns) or f"; it has {', '.join(table.columns)}"
@@ -216,13 +227,26 @@ def _field(node: syntax.Field, frame: Frame) -> Value:
 
 
 def _call(node: syntax.Call, frame: Frame) -> Value:
-    if frame.world.lists and (value := bags.call(node, frame)):
+    if value := call_over_runs(node, frame):
+        return value
+    if frame.world.lists and (value := bags.call(node, frame) or _zipped_neighbours(node, frame)):
         return value
     source = node.arguments[0] if node.name in ("any", "all") else None
     if isinstance(source, syntax.Comprehension) and source.kind == "generator":
         # It is run here, since each of its items guards the later ones.
         return quantify(frame, *gather(frame, source.item, source.clauses), every=node.name == "all")
     return BUILT_INS[node.name].function(frame, *[frame.evaluate(part) for part in node.arguments])
+
+
+def _zipped_neighbours(node: syntax.Call, frame: Frame) -> Value | None:
+    """`zip(L, L[1:])` along a list variable is `pairwise(L)`, which the search follows much faster."""
+    if node.name != "zip" or len(node.arguments) != 2 or not isinstance(node.arguments[1], syntax.Index):
+        return None
+    first, second = map(unparse, node.arguments)
+    if not second.endswith("[1:]") or first.removesuffix("[:-1]") != second.removesuffix("[1:]"):
+        return None
+    lists = frame.evaluate(node.arguments[1].base)
+    return BUILT_INS["pairwise"].function(frame, lists) if isinstance(lists, Paths) else None
 
 
 def _display(node: syntax.Display, frame: Frame) -> Value:
@@ -268,6 +292,8 @@ _RULES: dict[type, Callable[[Any, Frame], Value]] = {
     syntax.Comparison: _comparison,
     syntax.Logic: _logic,
     syntax.Range: _range,
+    syntax.Slice: evaluate_slice,
+    syntax.Text: evaluate_text,
     syntax.Conditional: _conditional,
     syntax.Index: _index,
     syntax.Field: _field,

@@ -14,12 +14,14 @@ MEANINGS = {
     "loose": "the number of ends of chosen edges at nodes that are not chosen",
     "mismatches": "the fewest places in which the items differ from a row",
     "overlap": "the total length by which pairs of tasks overlap",
+    "overlap_area": "the total area by which pairs of rectangles overlap",
     "overload": "the use above the capacity, summed over time",
 }
 _MEASURES = {
     "AllDifferent": "repeats",
     "Table": "mismatches",
     "NoOverlap": "overlap",
+    "NoOverlap2D": "overlap_area",
     "Cumulative": "overload",
 }
 _OPPOSITES = {"==": "!=", "<": ">=", ">": "<=", "in": "not in"}

@@ -157,13 +157,18 @@ class Frame:
         world, place = self.world, self.world.place
 
         def error(row: int) -> Undefined:
-            known = {n: v for n, v in self.variables(np.array([row])).items() if v.is_data}
-            turn = ", ".join(f"{name} = {show(world, value, 0)}" for name, value in known.items())
-            message = explain if isinstance(explain, str) else explain(row)
-            return Undefined(f"{message} (where {turn})" if turn else message, place)
+            return Undefined(
+                self.with_turn(explain if isinstance(explain, str) else explain(row), row), place
+            )
 
         self.report(Faults.where(truth, (len(world.causes) << _ROW_BITS) + np.arange(self.size)))
         world.causes.append(error)
+
+    def with_turn(self, message: str, row: int) -> str:
+        """A message, and the loop variables that data decides at the row which it is about."""
+        known = {n: v for n, v in self.variables(np.array([row])).items() if v.is_data and n.isidentifier()}
+        turn = ", ".join(f"{name} = {show(self.world, value, 0)}" for name, value in known.items())
+        return f"{message} (where {turn})" if turn else message
 
     def insist(self) -> None:
         """Raise the first fault, on a frame where data decides everything."""

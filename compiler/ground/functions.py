@@ -9,21 +9,25 @@ from lsm.compiler.circuit import Op, Terms
 from lsm.compiler.circuit.deals import Fact
 from lsm.compiler.ground.arithmetic import finite, operate
 from lsm.compiler.ground.coercion import (
+    as_days,
     as_labels,
     as_numbers,
     choose,
+    is_date,
     is_text,
     resolve,
     unmixed,
 )
 from lsm.compiler.ground.comparison import alphabetical, equal, indexed_members, is_exact, locate, matches
 from lsm.compiler.ground.frames import Frame
-from lsm.compiler.ground.keys import Keys
+from lsm.compiler.ground.keys import Found, Keys
 from lsm.compiler.ground.logic import least_present, quantify, violation
 from lsm.compiler.ground.merging import interleave
 from lsm.compiler.ground.plain import show
+from lsm.compiler.ground.progressions import Progressions
 from lsm.compiler.ground.registry import built_in
 from lsm.compiler.ground.sequences import (
+    Collection,
     Items,
     as_collection,
     count_distinct,
@@ -31,11 +35,13 @@ from lsm.compiler.ground.sequences import (
     length,
     neighbours,
     nth,
+    positions_of,
     spread,
 )
 from lsm.compiler.ground.values import (
     Arrays,
     Condition,
+    Dates,
     Labels,
     Lists,
     Nothing,
@@ -48,7 +54,7 @@ from lsm.compiler.ground.values import (
     complement,
     zeros,
 )
-from lsm.compiler.ground.vectors import at_most, exceeds, lookup, masked, scan, steps
+from lsm.compiler.ground.vectors import at_most, certain, exceeds, lookup, masked, steps, vanishes
 
 
 def _items(frame: Frame, collection: Value, merge: bool = True) -> Items:
@@ -75,22 +81,29 @@ def _extreme(sign: int, frame: Frame, *arguments: Value) -> Value:
     world, algebra = frame.world, frame.world.algebra
     empty = f"{'min' if sign > 0 else 'max'} of nothing; add a fallback to the list"
     if len(arguments) > 1:
+        if any(map(is_date, arguments)):
+            arguments = tuple(Dates(as_days(frame, argument)) for argument in arguments)
         items = Items(interleave(world, arguments), np.arange(frame.size + 1) * len(arguments))
     elif isinstance(span := arguments[0], Ranges):
         frame.undefined(exceeds(world, span.low, span.high), empty)
         return Numbers(span.low if sign > 0 else span.high)
+    elif isinstance(span, Progressions):
+        frame.undefined(vanishes(world, span.count), empty)
+        return span.kind(span.extreme(world, greatest=sign < 0))
     else:
         items = _items(frame, arguments[0], merge=False)
     values = unmixed(world, items.values)
     if is_text(values):
         numbers = lookup(world, alphabetical(world)[0], as_labels(world, values).terms)
     else:
-        numbers = _numbers(frame, items)
+        numbers = as_days(frame, values) if is_date(values) else _numbers(frame, items)
     least, occupied = least_present(world, algebra.affine(numbers, sign), items.offsets, items.present)
     frame.undefined(complement(occupied), empty)
     best = algebra.affine(least, sign)
     if is_text(values):
         return Labels(lookup(world, alphabetical(world)[1], best))
+    if is_date(values):
+        return Dates(best)
     return Condition.of(best) if isinstance(values, Condition) else Numbers(best)
 
 
@@ -182,26 +195,34 @@ built_in("cycle(list)")(partial(_pairs, "cycle"))
 
 @built_in("position(list, item)")
 def _position(frame: Frame, value: Value, item: Value) -> Value:
+    world, lists = frame.world, as_collection(frame, value)
+    position, missing = find_in(frame, lists, item)
+    frame.undefined(
+        missing, lambda row: f"{show(world, item, row)} is not in the list, so it has no position"
+    )
+    return Numbers(position)
+
+
+def find_in(frame: Frame, lists: Collection, item: Value) -> Found:
     world = frame.world
-    lists = as_collection(frame, value)
     if isinstance(lists, Paths) and lists.is_bare and is_exact(item):
         rank, held = locate(world, lists, item)
         position, missing = lists.variables.of_members(Fact.RANK, lists.numbers, rank), complement(held)
+    elif isinstance(lists, Progressions) and is_exact(item):
+        position, missing = lists.find(world, item)
     elif isinstance(lists, Lists) and lists.pool.permutations and lists.start.is_data:
         position, missing = lists.pool.permutations.find(world, lists.start, item)
     elif isinstance(lists, Lists) and (shared := indexed_members(lists, item)):
         position, missing = Keys.of(world, shared).find(world, item)
     else:
         items = spread(world, lists)
-        ranks = Terms.data(steps(items.offsets))
-        if items.present is not None:
-            ranks = world.algebra.affine(scan(world.algebra.total, items.present, items.offsets), shift=-1)
+        ranks = positions_of(world, lists, items)
         position, found = least_present(world, ranks, items.offsets, matches(frame, items, item))
         missing = complement(found)
-    frame.undefined(
-        missing, lambda row: f"{show(world, item, row)} is not in the list, so it has no position"
-    )
-    return Numbers(position)
+    if not (item.is_data and lists.is_data) and len(rows := certain(missing).nonzero()[0]):
+        # Even if no assignment finds it, that is for variables to decide, so it takes a node.
+        missing = missing.replaced(rows, world.circuit.make(Op.SUM, missing[rows], np.arange(len(rows) + 1)))
+    return Found(position, missing)
 
 
 @built_in("AllDifferent(items)")

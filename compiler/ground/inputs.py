@@ -9,6 +9,7 @@ from lsm.compiler.columns import Array
 from lsm.dsl.errors import DataError
 
 if TYPE_CHECKING:
+    from lsm.compiler.ground.arrays import Indexed
     from lsm.compiler.ground.scope import Scope
     from lsm.compiler.ground.values import Value
 
@@ -40,7 +41,7 @@ class Labelled:
 
 @dataclass(frozen=True, eq=False)
 class Columns:
-    """A table: the cells of each declared column."""
+    """A table: the cells of each declared column. Where it has a default, they may be None or left out."""
 
     cells: Mapping[str, Array]
 
@@ -53,8 +54,8 @@ class Deferred(ABC):
         """The set that it implies for one of its indices."""
 
     @abstractmethod
-    def read(self, scope: "Scope") -> "Value":
-        """Its entries, as `read_typed` gives them. Errors say where in the data they lie."""
+    def read(self, scope: "Scope") -> "Value | Indexed":
+        """What `read_typed` or `read_sparse` gives. Errors say where in the data they lie."""
 
 
 class RepeatedKey(DataError):

@@ -8,8 +8,17 @@ import numpy as np
 
 from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import Array, owners, runs, stable_order
-from lsm.compiler.ground.coercion import as_labels, bare, is_numeric, numeric_view, sample
-from lsm.compiler.ground.values import Lists, Members, Numbers, Rows, Tuples, Value, complement, zeros
+from lsm.compiler.ground.coercion import (
+    as_labels,
+    bare,
+    day_view,
+    is_date,
+    is_mixed,
+    is_numeric,
+    numeric_view,
+    sample,
+)
+from lsm.compiler.ground.values import Dates, Lists, Members, Numbers, Rows, Tuples, Value, complement, zeros
 from lsm.compiler.ground.vectors import (
     certain,
     either,
@@ -138,6 +147,8 @@ class Keys:
         spelled = spellings(world, members)
         self.size, self.width = len(members), len(spelled[0])
         self._numeric = [all(map(is_numeric, parts)) for parts in zip(*spelled, strict=True)]
+        self._dated = [all(map(is_date, parts)) for parts in zip(*spelled, strict=True)]
+        self._members = members if isinstance(members, Rows) else None
         self._digits: list[_Codes] = []
         self._prefixes: list[_Codes] = []  # Ranking after each part keeps the combined codes small.
         self.first = key = np.zeros(0, np.int64)
@@ -178,6 +189,8 @@ class Keys:
         parts = leaves(world, value)
         if self.width == 1 and len(parts) > 1:  # Among members of mixed kinds, a tuple is one symbol.
             parts = [value]
+        if self.width > 1 and self._members is not None and is_mixed(value):  # as in `T | {"none"}`
+            return Keys(world, as_labels(world, self._members)).find(world, value)
         if not self.size or len(parts) != self.width:
             return absent(len(value))
         key = missing = zeros(len(value))
@@ -195,12 +208,14 @@ class Keys:
     def _codes(self, world: World, place: int, part: Value) -> tuple[Terms, Terms]:
         if self._numeric[place]:
             return numeric_view(world, part)
+        if self._dated[place]:
+            return day_view(world, part)
         return as_labels(world, part).terms, zeros(len(part))
 
 
 def identity(world: World, value: Value) -> Terms:
     """A number for each row, the same exactly where the rows are equal."""
-    if isinstance(value, Members | Rows):
+    if isinstance(value, Members | Rows | Dates):
         return value.terms
     if is_numeric(value):
         return numeric_view(world, value)[0]

@@ -13,7 +13,8 @@ from lsm.compiler.ground.coercion import choose, require_key
 from lsm.compiler.ground.keys import Found, Keys, find_in_range, leaves
 from lsm.compiler.ground.merging import range_capacity
 from lsm.compiler.ground.plain import to_python
-from lsm.compiler.ground.sequences import Collection, spread
+from lsm.compiler.ground.progressions import Progressions
+from lsm.compiler.ground.sequences import Collection, nth, spread
 from lsm.compiler.ground.values import Members, Numbers, Ranges, Rows, Tuples, Value, zeros
 from lsm.compiler.ground.vectors import lookup, offset, steps
 from lsm.compiler.ground.world import World
@@ -27,16 +28,28 @@ class Axis:
     """A set for each parent, which is an entry of the earlier axes, or one `shared` by all of them.
 
     The sets are ranges from `low`, or else lie end to end in `members`. A rank numbers a member in its set.
+    A range that has a `step` may be `dated`.
     """
 
     def __init__(self, sizes: Array, shared: bool, low: Array | None = None, members: Value | None = None):
         self.sizes, self.shared, self.low, self.members = sizes, shared, low, members
+        self.step: Array | None = None
+        self.dated = False
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the sets are ranges of consecutive integers."""
+        return self.low is not None and self.step is None
 
     @staticmethod
     def of(world: World, sets: Collection, shared: bool) -> "Axis":
         """From a column of data collections."""
         if isinstance(sets, Ranges):
             return Axis(range_capacity(world, sets), shared, low=sets.low.const)
+        if isinstance(sets, Progressions):
+            axis = Axis(sets.count.const, shared, low=sets.first.const)
+            axis.step, axis.dated = sets.step.const, sets.dated
+            return axis
         items = spread(world, sets)
         if isinstance(items.values, Rows):
             require_key(world, items.values.table)
@@ -60,10 +73,18 @@ class Axis:
     def counts(self, parents: int) -> Array:
         return filled(self.sizes[0], parents) if self.shared else self.sizes
 
-    def _per_parent(self, world: World, table: Array, parent: Terms) -> Terms:
+    def per_parent(self, world: World, table: Array, parent: Terms) -> Terms:
         if self.shared or not len(table):
             return Terms.constant(int(table[0]) if len(table) else 0, len(parent))
         return lookup(world, table, parent)
+
+    def _progressions(self, world: World, parent: Terms) -> Progressions:
+        assert self.low is not None
+        assert self.step is not None
+        first, step, count = (
+            self.per_parent(world, table, parent) for table in (self.low, self.step, self.sizes)
+        )
+        return Progressions(world, first, step, count, self.dated)
 
     def entry(self, world: World, parent: Terms, rank: Terms) -> Terms:
         """The number of a member among those of all parents."""
@@ -72,9 +93,11 @@ class Axis:
         return offset(world, lookup(world, self.offsets, parent), rank)
 
     def find(self, world: World, parent: Terms, key: Value) -> Found:
+        if self.step is not None:
+            return self._progressions(world, parent).find(world, key)
         if self.low is not None:
-            low = self._per_parent(world, self.low, parent)
-            return find_in_range(world, key, low, self._per_parent(world, self._high, parent))
+            low = self.per_parent(world, self.low, parent)
+            return find_in_range(world, key, low, self.per_parent(world, self._high, parent))
         assert self.members is not None
         if self.shared:
             return Keys.of(world, self.members).find(world, key)
@@ -82,8 +105,10 @@ class Axis:
         return Found(world.algebra.subtract(position, lookup(world, self.offsets, parent)), missing)
 
     def member(self, world: World, parent: Terms, rank: Terms) -> Value:
+        if self.step is not None:
+            return nth(world, self._progressions(world, parent), rank)
         if self.low is not None:
-            return Numbers(offset(world, self._per_parent(world, self.low, parent), rank))
+            return Numbers(offset(world, self.per_parent(world, self.low, parent), rank))
         assert self.members is not None
         position = rank if self.shared else self.entry(world, parent, rank)
         if position.is_data or not len(self.members):

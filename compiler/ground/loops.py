@@ -52,7 +52,9 @@ def bind(frame: Frame, pattern: Pattern | None, value: Value) -> dict[str, Value
     if isinstance(value, Nothing):
         parts: list[Value] = [value] * len(pattern)
     elif isinstance(value, Rows):
-        parts = [choose(world, column, value.terms) for column in value.table.columns.values()]
+        table = value.table
+        names = table.key if 1 < len(pattern) == len(table.key) < len(table.columns) else table.columns
+        parts = [choose(world, table.columns[name], value.terms) for name in names]
     elif isinstance(value, Tuples):
         parts = value.parts
     elif isinstance(value, COLLECTION_KINDS):
@@ -198,6 +200,8 @@ def _filtered(frame: Frame, truth: Terms) -> Frame:
 
 def _conjuncts(clause: Clause) -> Sequence[Clause]:
     """`if a and b` as two filters, so that the first thins the rows and either can be a join."""
+    if isinstance(clause, Loop) and clause.filter:
+        return [Loop(clause.pattern, clause.source), *_conjuncts(clause.filter)]
     if (
         isinstance(clause, syntax.Logic)
         and clause.operator == "and"

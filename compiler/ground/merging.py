@@ -9,9 +9,11 @@ from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import Array, offsets_of
 from lsm.compiler.ground.coercion import as_labels, numeric_view, require_key, resolve
 from lsm.compiler.ground.keys import Keys
+from lsm.compiler.ground.progressions import Progressions
 from lsm.compiler.ground.values import (
     Arrays,
     Condition,
+    Dates,
     Graphs,
     Labels,
     Lists,
@@ -47,17 +49,23 @@ def concat(world: World, parts: Sequence[Value]) -> Value:
         return members
     if paths := _as_paths(world, columns):
         return paths
-    columns = [column.plain if isinstance(column, Paths) else resolve(world, column) for column in columns]
+    if progressions := _as_progressions(world, columns):
+        return progressions
+    columns = [c.plain if isinstance(c, Paths | Progressions) else resolve(world, c) for c in columns]
     kinds, first = set(map(type, columns)), columns[0]
     if kinds == {Condition}:
         return concat_conditions(columns)
     if kinds <= {Numbers, Condition}:
         return Numbers(Terms.concat([numeric_view(world, column)[0] for column in columns]))
+    if kinds == {Dates}:
+        return Dates(Terms.concat([column.terms for column in columns]))
     if kinds == {Rows} and all(column.table is first.table for column in columns):
         return Rows(Terms.concat([column.terms for column in columns]), first.table)
     if kinds == {Tuples} and all(len(column.parts) == len(first.parts) for column in columns):
         merged = [concat(world, part) for part in zip(*(column.parts for column in columns), strict=True)]
-        return Tuples(merged, all(column.unordered for column in columns))
+        names = [name for name in first.fields if all(name in column.fields for column in columns)]
+        fields = {name: concat(world, [column.fields[name] for column in columns]) for name in names}
+        return Tuples(merged, all(column.unordered for column in columns), fields)
     if kinds == {Ranges}:
         return Ranges(Terms.concat([c.low for c in columns]), Terms.concat([c.high for c in columns]))
     if kinds == {Graphs}:
@@ -98,7 +106,8 @@ def _as_members(world: World, columns: list[Value]) -> Members | None:
             numbers.append(column.terms)
             continue
         if not (
-            isinstance(column, Members) or (isinstance(column, Numbers | Labels | Rows) and column.is_data)
+            isinstance(column, Members)
+            or (isinstance(column, Numbers | Labels | Rows | Dates) and column.is_data)
         ):
             return None
         position, missing = Keys.of(world, options).find(world, column)
@@ -106,6 +115,22 @@ def _as_members(world: World, columns: list[Value]) -> Members | None:
             return None
         numbers.append(position)
     return Members(Terms.concat(numbers), options)
+
+
+def _as_progressions(world: World, columns: list[Any]) -> Progressions | None:
+    kinds = set(map(type, columns))
+    if Progressions not in kinds or not kinds <= {Progressions, Ranges}:
+        return None
+    columns = [
+        Progressions.between(world, c.low, c.high, Terms.constant(1, len(c))) if isinstance(c, Ranges) else c
+        for c in columns
+    ]
+    if len({column.dated for column in columns}) > 1:
+        return None
+    first, step, count = (
+        Terms.concat(part) for part in zip(*((c.first, c.step, c.count) for c in columns), strict=True)
+    )
+    return Progressions(world, first, step, count, columns[0].dated)
 
 
 def _as_paths(world: World, columns: list[Any]) -> Paths | None:

@@ -17,7 +17,7 @@ from lsm.compiler.ground.outputs import Outputs
 from lsm.compiler.ground.plain import Read, brief, to_python
 from lsm.compiler.ground.variables import ArrayView, VariableArray
 from lsm.compiler.ground.world import World
-from lsm.dsl.errors import DataError, suggest
+from lsm.dsl.errors import Caution, DataError, suggest
 from lsm.dsl.syntax import Expression, Program
 
 
@@ -73,6 +73,7 @@ class Grounded:
     formulas: Formulas
     # The model ground anew with its variables as data. The circuit knows only lists that its deals can hold.
     bound: Callable[[Array], "Grounded"]
+    warnings: list[Caution]
 
     @property
     def circuit(self) -> Circuit:

@@ -1,11 +1,14 @@
 """Reads an array's entries, in index order, out of nested lists and dicts or a dense array."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from lsm.compiler.columns import Array
+from lsm.compiler.columns import Array, owners
+from lsm.compiler.ground.days import as_text_if_date, day_number
 from lsm.compiler.ground.inputs import Labelled, Ragged
 from lsm.compiler.ground.keys import spellings
 from lsm.compiler.ground.layout import Axis, Layout, json_key, json_paths
@@ -14,6 +17,7 @@ from lsm.compiler.ground.values import Tuples, zeros
 from lsm.compiler.ground.world import World
 from lsm.dsl.errors import DataError, suggest
 
+PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 Path = tuple[str, ...]
 _LEFT_OUT: Mapping[Any, Any] = {}
 
@@ -42,6 +46,15 @@ def read_entries(world: World, name: str, layout: Layout, given: Any) -> Entries
     for depth in range(len(layout.axes)):
         level = _Level(world, name, layout, depth).descend(level)
     return level
+
+
+def read_given(world: World, name: str, layout: Layout, given: Any) -> tuple[Array, list[Any]]:
+    """Of an array with gaps: the numbers of the entries that it has, in rising order, and those entries."""
+    level = {0: given}
+    for depth in range(len(layout.axes)):
+        level = _Level(world, name, layout, depth).descend_where_given(level)
+    numbers = sorted(number for number, entry in level.items() if entry is not None)
+    return np.array(numbers, np.int64), [level[number] for number in numbers]
 
 
 def _dense(name: str, layout: Layout, values: Array) -> Array:
@@ -76,6 +89,7 @@ def _aligned(world: World, name: str, layout: Layout, given: Labelled) -> Array:
 def key_parts(key: Any) -> list[Any]:
     if isinstance(key, tuple):
         return [part for item in key for part in key_parts(item)]
+    key = as_text_if_date(key)
     return [key.item() if isinstance(key, np.generic) else key]
 
 
@@ -85,7 +99,18 @@ class _Level:
     def __init__(self, world: World, name: str, layout: Layout, depth: int) -> None:
         self.world, self.name, self.layout, self.depth = world, name, layout, depth
         self.axis: Axis = layout.axes[depth]
-        self._spelled: list[list[Path]] = []
+
+    @cached_property
+    def _spelled(self) -> list[list[Path]]:
+        """Each member's path, for each order that its edges allow."""
+        orders = spellings(self.world, self.axis.spelled_out(self.world))
+        return [list(zip(*json_paths(self.world, Tuples(parts)), strict=True)) for parts in orders]
+
+    @cached_property
+    def _members(self) -> dict[tuple[int, Path], int]:
+        """By parent and path, the place among all members."""
+        parents = owners(self.axis.offsets).tolist()
+        return {key: at for paths in self._spelled for at, key in enumerate(zip(parents, paths, strict=True))}
 
     def descend(self, parents: list[Any]) -> list[Any]:
         children: list[Any] = []
@@ -94,24 +119,50 @@ class _Level:
         ):
             if isinstance(node, Mapping):
                 children += self._by_key(parent, node, 0 if self.axis.shared else len(children), count)
-            elif not isinstance(node, list | tuple | range | np.ndarray) or getattr(node, "ndim", 1) == 0:
-                raise self._error(parent, f"must be a list, or an object by key, not {brief(node)}")
-            elif len(node) != count:
-                raise self._error(parent, f"has {len(node)} entries, but its index set has {count} members")
             else:
-                children.extend(node)
+                children.extend(self._in_order(parent, node, count))
         return children
+
+    def descend_where_given(self, parents: dict[int, Any]) -> dict[int, Any]:
+        axis, children, width = self.axis, dict[int, Any](), self.axis.width(self.world)
+        for parent, node in parents.items():
+            own = 0 if axis.shared else parent
+            first = parent * axis.sizes.item(0) if axis.shared else axis.offsets.item(parent)
+            if isinstance(node, Mapping):
+                for path, child in self._by_path(parent, node, width).items():
+                    if (rank := self._rank(own, path)) is None or first + rank in children:
+                        key = ", ".join(path)
+                        raise self._error(
+                            parent, f"has the key {key}, which is repeated or not in its index set"
+                        )
+                    children[first + rank] = child
+            elif node is not None:
+                children.update(enumerate(self._in_order(parent, node, axis.sizes.item(own)), first))
+        return children
+
+    def _rank(self, own: int, path: Path) -> int | None:
+        axis = self.axis
+        if axis.low is None:
+            place = self._members.get((own, path))
+            return None if place is None else place - int(axis.offsets[own])
+        if not (day_number(path[0]) if axis.dated else PLAIN_INTEGER.fullmatch(path[0])):
+            return None
+        number = day_number(path[0]) if axis.dated else int(path[0])
+        rank, rest = divmod(number - int(axis.low[own]), 1 if axis.step is None else int(axis.step[own]))
+        return rank if not rest and 0 <= rank < axis.sizes[own] else None
+
+    def _in_order(self, parent: int, node: Any, count: int) -> Iterable[Any]:
+        if not isinstance(node, list | tuple | range | np.ndarray) or getattr(node, "ndim", 1) == 0:
+            raise self._error(parent, f"must be a list, or an object by key, not {brief(node)}")
+        if len(node) != count:
+            raise self._error(parent, f"has {len(node)} entries, but its index set has {count} members")
+        return node
 
     def _error(self, parent: int, problem: str) -> DataError:
         label = Layout(self.layout.axes[: self.depth]).label(self.world, self.name, parent)
         return DataError(f"{label} {problem}")
 
     def _by_key(self, parent: int, node: Mapping[Any, Any], start: int, count: int) -> Iterator[Any]:
-        if not self._spelled:
-            orders = spellings(self.world, self.axis.spelled_out(self.world))
-            self._spelled = [
-                list(zip(*json_paths(self.world, Tuples(parts)), strict=True)) for parts in orders
-            ]
         given = self._by_path(parent, node, len(self._spelled[0][0]) if count else 1)
         lacking = None
         for member in range(start, start + count):

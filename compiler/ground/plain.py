@@ -8,10 +8,12 @@ import numpy as np
 
 from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import Array, offsets_of, spans, sum_rows
+from lsm.compiler.ground.days import DATE_TYPES, as_text_if_date, day_number, day_numbers, iso_texts
 from lsm.compiler.ground.inputs import Ragged
 from lsm.compiler.ground.values import (
     Arrays,
     Condition,
+    Dates,
     Graphs,
     Labels,
     Lists,
@@ -51,6 +53,8 @@ def brief(thing: object) -> str:
     """A value as a message quotes it."""
     import reprlib  # It keeps huge and deep values short; only a failing run pays for the import.
 
+    if isinstance(thing, DATE_TYPES):
+        return str(thing)
     thing = thing.tolist() if isinstance(thing, np.generic) else thing
     if isinstance(thing, int) and not isinstance(thing, bool) and thing.bit_length() > 200:
         return "a huge integer"
@@ -84,6 +88,8 @@ def to_python(world: World, value: Value, read: Read = _constants, frozen: bool 
             return list(read(value.terms).tolist())
         case Condition():
             return list((read(value.truth()) != 0).tolist())
+        case Dates():
+            return iso_texts(read(value.terms))
         case Labels():
             objects = world.symbols.decode(read(value.terms))
             return list(map(_thaw, objects)) if value.mixed and not frozen else objects
@@ -153,6 +159,8 @@ def from_python(world: World, entries: Entries, frozen: bool = False, depth: int
             return lists_from_python(world, items, offsets, frozen, depth)
         if entries.dtype.kind in "biuf":
             return _numbers(entries)
+        if entries.dtype.kind == "M":
+            return read_dates(entries)
         entries = entries.tolist()
     types = set(map(type, entries))
 
@@ -170,10 +178,23 @@ def from_python(world: World, entries: Entries, frozen: bool = False, depth: int
             raise Unfit(position, "is too large: it overflows 64 bits") from None
     if all_are(str):
         return Labels(Terms.data(world.symbols.encode(entries if types == {str} else map(str, entries))))
+    if all_are(*DATE_TYPES):
+        return read_dates(entries)
     if all_are(*COLLECTIONS) and (np.ndarray not in types or all(getattr(e, "ndim", 1) for e in entries)):
         return _collections(world, entries, types, frozen, depth)
     objects = [_freeze(entry, position, depth) for position, entry in enumerate(entries)]
     return Labels(Terms.data(world.symbols.encode(objects)), mixed=True)
+
+
+def read_dates(entries: Sequence[Any] | Array) -> Dates:
+    if isinstance(entries, np.ndarray) and entries.dtype.kind == "M" and entries.ndim == 1:
+        days = day_numbers(entries)
+    else:
+        days = np.fromiter(map(day_number, entries), np.int64, len(entries))
+    if not days.all():
+        position = int(days.argmin())
+        raise Unfit(position, f"must be a date such as 2027-04-13, not {brief(entries[position])}")
+    return Dates(Terms.data(days))
 
 
 def _numbers(entries: Array) -> Value:
@@ -216,6 +237,7 @@ def lists_from_python(
 
 
 def _freeze(thing: Any, position: int, depth: int) -> Any:
+    thing = as_text_if_date(thing)
     thing = thing.tolist() if isinstance(thing, np.generic | np.ndarray) else thing
     if isinstance(thing, COLLECTIONS) and depth < MAX_NESTING:
         items = [_freeze(item, position, depth + 1) for item in thing]

@@ -25,7 +25,7 @@ class Scope:
         self.names: set[str] = set()
         place = world.place
         for loop in loops:
-            axis = self.axis(loop.source, "an index set")
+            axis = self.axis(_filtered(loop), "an index set")
             _refuse_collisions(world, axis, loop.source)
             size = axis.sizes.sum(dtype=np.float64) * (self.layout.size if axis.shared else 1)
             if size >= 2**62:  # Even an array that is never stored numbers its entries in 64 bits.
@@ -58,6 +58,20 @@ class Scope:
             raise world.needs_data(role)
         frame.insist()
         return Axis.of(world, sets, shared)
+
+
+def _filtered(loop: Loop) -> Expression:
+    """The members of an index set that pass its filter."""
+    if loop.filter is None:
+        return loop.source
+    place = loop.source.place
+    member = syntax.Name(place, loop.pattern if isinstance(loop.pattern, str) else "#member")
+    unpacking = [Loop(loop.pattern, syntax.Display(place, "list", (member,)))] * isinstance(
+        loop.pattern, tuple
+    )
+    return syntax.Comprehension(
+        place, "set", member, (Loop(member.name, loop.source), *unpacking, loop.filter)
+    )
 
 
 def _refuse_collisions(world: World, axis: Axis, source: Expression) -> None:

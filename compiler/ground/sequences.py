@@ -21,6 +21,7 @@ from lsm.compiler.ground.coercion import choose, unmixed
 from lsm.compiler.ground.frames import Frame
 from lsm.compiler.ground.keys import Keys, identity
 from lsm.compiler.ground.merging import concat, concat_guards, listed, range_capacity, range_items
+from lsm.compiler.ground.progressions import Progressions
 from lsm.compiler.ground.values import (
     Arrays,
     Lists,
@@ -100,7 +101,7 @@ def as_collection(frame: Frame, value: Value) -> Collection:
 
 
 def is_set(value: Value) -> bool:
-    return isinstance(value, Ranges) or (type(value) is Lists and value.pool.is_set)
+    return isinstance(value, Ranges | Progressions) or (type(value) is Lists and value.pool.is_set)
 
 
 def capacity(world: World, collection: Collection) -> Array:
@@ -114,6 +115,9 @@ def candidates(world: World, collection: Collection, rows: Array, step: Array) -
     """Candidate number `step` in each of `rows`, and whether it is there. A row's steps are consecutive."""
     if isinstance(collection, Ranges):
         return range_items(world, collection, rows, step)
+    if isinstance(collection, Progressions):
+        there = None if collection.is_fixed else exceeds(world, collection.count[rows], Terms.data(step))
+        return nth(world, collection.take(rows), Terms.data(step)), there
     pool, within = collection.pool, Terms.data(step)
     if (
         len(collection) == 1 and collection.is_fixed and len(step)
@@ -144,7 +148,7 @@ def spread(world: World, collection: Collection, merge: bool = True) -> Items:
 
 def merged(world: World, collection: Collection) -> Collection:
     """A set in which an item is present only if no equal one before it is."""
-    if isinstance(collection, Ranges | Paths) or not collection.pool.repeats:
+    if isinstance(collection, Ranges | Paths | Progressions) or not collection.pool.repeats:
         return collection
     items = spread(world, collection, merge=False)
     ids, size, algebra = identity(world, items.values), len(items.values), world.algebra
@@ -171,7 +175,7 @@ def length(world: World, collection: Collection) -> Terms:
     if isinstance(collection, Ranges):
         gap = algebra.subtract(collection.high, collection.low)
         return algebra.apply(Op.HINGE, algebra.affine(gap, shift=1))
-    if isinstance(collection, Paths):
+    if isinstance(collection, Paths | Progressions):
         return collection.count
     if collection.pool.repeats:
         return count_distinct(world, spread(world, collection, merge=False))
@@ -186,6 +190,8 @@ def nth(world: World, collection: Collection, index: Terms) -> Value:
     """Item number `index` of each row; some item or other if there is none."""
     if isinstance(collection, Ranges):
         return Numbers(world.algebra.add(collection.low, index))
+    if isinstance(collection, Progressions):
+        return collection.kind(collection.item(world, index))
     if isinstance(collection, Paths) and (end := collection.variables.near_end(collection, index)):
         return end
     if collection.pool.present is None and not collection.pool.repeats:
@@ -197,6 +203,25 @@ def nth(world: World, collection: Collection, index: Terms) -> Value:
         skipped = complement(exceeds(world, running, index[items.owner]))
         index = world.algebra.total(skipped, items.offsets)
     return choose(world, items.values, offset(world, Terms.data(items.offsets[:-1]), index))
+
+
+def positions_of(world: World, collection: Collection, items: Items) -> Terms:
+    """Where each of a collection's `spread` items stands in it."""
+    if isinstance(collection, Lists) and collection.pool.present is None and not collection.pool.repeats:
+        return Terms.data(steps(items.offsets))
+    if items.present is None:
+        return Terms.data(steps(items.offsets))
+    return world.algebra.affine(scan(world.algebra.total, items.present, items.offsets), shift=-1)
+
+
+def by_position(world: World, lists: Collection, count: Terms) -> Items:
+    """The first `count` items of each list, of which only the last can be absent."""
+    most = world.circuit.bounds(count)[1].clip(min=0)
+    world.spend(most)
+    offsets = offsets_of(most)
+    owner, step = owners(offsets), Terms.data(steps(offsets))
+    values = nth(world, lists.take(owner), step) if len(owner) else Nothing(zeros(0))
+    return Items(values, offsets, None if count.is_data else exceeds(world, count[owner], step))
 
 
 def neighbours(world: World, lists: Collection, closed: bool) -> Lists:

@@ -9,6 +9,7 @@ from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import Array
 from lsm.compiler.ground import lets
 from lsm.compiler.ground.arrays import Indexed
+from lsm.compiler.ground.assertions import check_assertion
 from lsm.compiler.ground.coercion import as_condition, as_numbers
 from lsm.compiler.ground.data import bind_param, complete
 from lsm.compiler.ground.evaluator import evaluate
@@ -21,12 +22,15 @@ from lsm.compiler.ground.loops import Turns
 from lsm.compiler.ground.model import Family, Grounded, Objective
 from lsm.compiler.ground.outputs import Lost, Outputs
 from lsm.compiler.ground.registry import check_call
+from lsm.compiler.ground.runs import total_over_runs
 from lsm.compiler.ground.values import complement, zeros
 from lsm.compiler.ground.variables import VariableArray
 from lsm.compiler.ground.vectors import masked, possible
 from lsm.compiler.ground.world import Symbols, Undefined, World
 from lsm.dsl import syntax
-from lsm.dsl.errors import Place
+from lsm.dsl.errors import Caution, Place
+from lsm.dsl.names import unused
+from lsm.dsl.shorthands import penalty_due
 
 MAX_TERMS = 10**8
 
@@ -62,6 +66,8 @@ def _ground(program: syntax.Program, world: World, data: Mapping[str, object]) -
                 world.names[step.name] = bind_param(world, step, data)
             elif isinstance(step, syntax.Var):
                 grounder.declare(step, step.type.kind == "list" or step.name in chained)
+            elif isinstance(step, syntax.Assert):
+                check_assertion(world, step)
             else:
                 grounder.run(step)
     return grounder.finish()
@@ -75,6 +81,7 @@ class _Grounder:
         self.objectives: list[Objective] = []
         self.penalties: list[Terms] | None = None
         self.undefined_penalties: list[Terms] = []
+        self.warnings: list[Caution] = []
 
     def declare(self, node: syntax.Var, is_dealt: bool) -> None:
         self.arrays.append((ListArray if is_dealt else VariableArray)(self.world, node))
@@ -115,8 +122,12 @@ class _Grounder:
         h = Terms.concat(proximities)
         self.families.append(Family(node.name, node.place.line, soft, h, frames, node.condition))
         self.families += defined.families()
-        if soft:
-            self.penalties = [*(self.penalties or []), *penalties]
+        if node.clauses and not len(h):
+            what = f"'{node.name}'" if node.name else "this constraint"
+            self.warnings.append(Caution(f"the loops of {what} never turn, so it has no effect", node.place))
+        if soft and not node.is_ranked:
+            total = total_over_runs(Frame(world), penalty_due(node), node.clauses, of_proximity=False)
+            self.penalties = [*(self.penalties or []), *(penalties if total is None else [total])]
             self.undefined_penalties += defined.truths
 
     def _penalty(self, frame: Frame, node: syntax.Expression, due: Terms, defined: "_Defined") -> Terms:
@@ -150,7 +161,8 @@ class _Grounder:
         plain = frozenset(s.name for s in self.program.statements if isinstance(s, syntax.Var | syntax.Param))
         formulas = Formulas(world.numeric, plain)
         parts = self.arrays, self.families, self.objectives, empty, outputs, formulas
-        model: Grounded = Grounded(self.program, world, *parts, lambda values: self._bound(model, values))
+        warnings = sorted([*self.warnings, *unused(self.program)], key=lambda warning: warning.place or ())
+        model: Grounded = Grounded(self.program, world, *parts, lambda a: self._bound(model, a), warnings)
         return model
 
     def _bound(self, model: Grounded, assignment: Array) -> Grounded:
@@ -175,7 +187,7 @@ class _Grounder:
         self.families.append(Family("defined", line, False, one, [Frame(self.world)]))
         if isinstance(node, syntax.Objective):
             self.objectives.append(Objective(zeros(1), node.maximize, one, line, node.value))
-        elif isinstance(node, syntax.Constraint) and node.penalty:
+        elif isinstance(node, syntax.Constraint) and node.penalty and not node.is_ranked:
             self.penalties, self.undefined_penalties = self.penalties or [], [one]
 
     def _add_penalties(self) -> None:

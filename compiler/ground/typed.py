@@ -7,7 +7,8 @@ import numpy as np
 
 from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import Array, offsets_of, owners
-from lsm.compiler.ground.coercion import numeric_view
+from lsm.compiler.ground.coercion import key_column, numeric_view, require_key
+from lsm.compiler.ground.defaults import default_entries
 from lsm.compiler.ground.graphs import Graph, graph_column
 from lsm.compiler.ground.inputs import Columns, EdgeList, Ragged
 from lsm.compiler.ground.keys import Keys
@@ -19,9 +20,11 @@ from lsm.compiler.ground.plain import (
     from_python,
     lists_from_python,
     ordered,
+    read_dates,
     show,
     to_python,
 )
+from lsm.compiler.ground.progressions import Progressions
 from lsm.compiler.ground.scope import Scope
 from lsm.compiler.ground.sequences import spread
 from lsm.compiler.ground.values import Condition, Labels, Lists, Numbers, Pool, Ranges, Table, Value
@@ -47,12 +50,14 @@ def read_typed(
         return read_collections(world, entries, is_set=kind.kind == "set")
     if isinstance(entries, Ragged):
         raise Unfit(0, "must not be a list")
+    if kind.kind == "date":
+        return read_dates(entries)
     if kind.kind in _SCALARS:
         return read_scalars(world, kind.kind, entries)
     if kind.kind in syntax.GRAPH_TYPES:
         return graph_column(_each(entries, lambda given: _graph(world, given, kind.kind == "digraph")))
     if kind.of is None:
-        return _tables(scope, name, kind, entries)
+        return _tables(scope, name, kind, entries, owner)
     axis = scope.axis(kind.of, "a parameter's type")
     parents = Terms.data(np.arange(len(entries)) if owner is None else owner)
     where = kind.of.name if isinstance(kind.of, syntax.Name) else "its declared set"
@@ -133,6 +138,11 @@ def read_collections(world: World, entries: Entries, is_set: bool, frozen: bool 
         if is_set and all(isinstance(row, range) and row.step == 1 for row in rows):
             ends = np.array([(row.start, row.stop - 1) for row in rows], np.int64).reshape(-1, 2)
             return Ranges(Terms.data(ends[:, 0]), Terms.data(ends[:, 1]))
+        if is_set and all(isinstance(row, range) for row in rows):
+            first, step, count = map(
+                Terms.data, np.array([(r.start, r.step if len(r) > 1 else 1, len(r)) for r in rows]).T
+            )
+            return Progressions(world, first, step, count)
         counts = np.array(
             [len(row.offsets) - 1 if isinstance(row, Ragged) else len(row) for row in rows], int
         )
@@ -145,28 +155,50 @@ def read_collections(world: World, entries: Entries, is_set: bool, frozen: bool 
     return spread(world, lists).as_sets(world) if is_set else lists
 
 
-def _tables(scope: Scope, name: str, kind: syntax.Type, entries: Sequence[Any] | Array) -> Value:
+def _tables(
+    scope: Scope, name: str, kind: syntax.Type, entries: Sequence[Any] | Array, owner: Array | None
+) -> Value:
     world = scope.world
-    tables = _each(entries, lambda given: _columns(list(kind.columns), given))
+    tables = _each(entries, lambda given: _columns(list(kind.columns), kind.defaults.keys(), given))
     offsets = offsets_of(np.array([len(table[0]) for table in tables], np.int64))
-    columns = {}
+    columns: dict[str, Value] = {}
+    owner = owners(offsets) if owner is None else owner[owners(offsets)]
     for place, (column, column_type) in enumerate(kind.columns.items()):
         cells = tables[0][place] if len(tables) == 1 else [cell for table in tables for cell in table[place]]
+        if column in kind.defaults:
+            cells = _with_default(scope, owner, columns, cells, kind.defaults[column])
         try:
-            columns[column] = read_typed(scope, name, column_type, cells, owners(offsets))
+            columns[column] = read_typed(scope, name, column_type, cells, owner)
         except Unfit as unfit:
             raise Unfit(unfit.position, unfit.problem, f".{column}{unfit.path}").within(offsets) from None
-    key = next(iter(columns.values()))
+    key = key_column(columns, names := kind.key or tuple(columns)[:1])
     unique = len(Keys.of(world, key).distinct) == len(key)
     if not unique:
         key = Labels(Terms.data(world.symbols.encode((name, row) for row in range(len(key)))), mixed=True)
-    return Lists.cut(Pool(Table(name, columns, key, unique).rows), offsets)
+    table = Table(name, columns, names, key, unique)
+    if kind.key:
+        require_key(world, table)
+    return Lists.cut(Pool(table.rows), offsets)
 
 
-def _columns(names: list[str], given: Any) -> list[Any]:
+def _with_default(
+    scope: Scope, owner: Array, earlier: dict[str, Value], cells: Any, default: syntax.Expression
+) -> Any:
+    """The cells, with a default in those that are None. It may use the earlier columns of its row."""
+    if not len(empty := np.flatnonzero([cell is None for cell in cells])):
+        return cells
+    frame, cells = scope.frame(owner[empty]), list(cells)
+    frame.define({name: column.take(empty) for name, column in earlier.items()})
+    for row, cell in zip(empty.tolist(), default_entries(frame, default), strict=True):
+        cells[row] = cell
+    return cells
+
+
+def _columns(names: list[str], optional: Set[str], given: Any) -> list[Any]:
     """A table's cells by column: from a data frame, or from rows that are objects or tuples."""
     if isinstance(given, Columns):
-        return [given.cells[name] for name in names]
+        empty = [None] * max(map(len, given.cells.values()), default=0)
+        return [given.cells.get(name, empty) for name in names]
     if hasattr(given, "columns") and hasattr(given, "to_numpy"):
         for name in names:
             if name not in given.columns:
@@ -175,14 +207,18 @@ def _columns(names: list[str], given: Any) -> list[Any]:
     rows = []
     for number, row in enumerate([] if isinstance(given, Ragged) else _items(given)):
         if isinstance(row, Mapping):
-            if lacking := [name for name in names if name not in row]:
+            if lacking := [name for name in names if name not in row and name not in optional]:
                 raise Unfit(
                     0, f"has no field '{lacking[0]}'{suggest(lacking[0], map(str, row))}", f"[{number}]"
                 )
-            row = [row[name] for name in names]
-        elif not isinstance(row, list | tuple) or len(row) != len(names):
+            row = [row.get(name) for name in names]
+        elif (
+            not isinstance(row, list | tuple)
+            or len(row) > len(names)
+            or not optional >= set(names[len(row) :])
+        ):
             raise Unfit(0, f"must be an object with {', '.join(names)}, not {brief(row)}", f"[{number}]")
-        rows.append(row)
+        rows.append(row if len(row) == len(names) else [*row, *[None] * (len(names) - len(row))])
     return list(zip(*rows, strict=True)) if rows else [[] for _ in names]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from lsm.compiler.ground.variables import Permutations
 
 Change = Callable[[Terms], Terms]
+Fields = Mapping[str, "Value"]
 
 
 def zeros(length: int) -> Terms:
@@ -92,6 +93,12 @@ class Numbers(Scalars):
     noun = "a number"
 
 
+class Dates(Scalars):
+    """Dates by their numbers (see `days`). Wherever it meets a string, a date is its ISO text."""
+
+    noun = "a date"
+
+
 class Labels(Scalars):
     """Strings by their codes in `Symbols`; if `mixed`, other things too, such as the keys of `table`."""
 
@@ -116,10 +123,11 @@ class Members(Scalars):
 
 @dataclass(eq=False)
 class Table:
-    """`identity` is the first column if that is `unique`, and otherwise tells all rows apart."""
+    """`identity` is the `key` columns if those are `unique`, and otherwise tells all rows apart."""
 
     name: str
     columns: dict[str, Value]
+    key: tuple[str, ...]
     identity: Value
     unique: bool
     keyed: bool = field(default=False, init=False)
@@ -210,12 +218,12 @@ class Condition(Value):
 
 
 class Tuples(Value):
-    """Tuples of one length, which is not 0. An `unordered` pair is an edge."""
+    """Tuples of one length, which is not 0. An `unordered` pair is an edge, and a run has `fields`."""
 
     noun = "a tuple"
 
-    def __init__(self, parts: list[Value], unordered: bool = False) -> None:
-        self.parts, self.unordered = parts, unordered
+    def __init__(self, parts: list[Value], unordered: bool = False, fields: Fields | None = None) -> None:
+        self.parts, self.unordered, self.fields = parts, unordered, fields or {}
 
     def __len__(self) -> int:
         return len(self.parts[0])
@@ -225,7 +233,8 @@ class Tuples(Value):
         return all(part.is_data for part in self.parts)
 
     def map(self, change: Change, length: int) -> Tuples:
-        return Tuples([part.map(change, length) for part in self.parts], self.unordered)
+        fields = {name: column.map(change, length) for name, column in self.fields.items()}
+        return Tuples([part.map(change, length) for part in self.parts], self.unordered, fields)
 
 
 class Ranges(Value):

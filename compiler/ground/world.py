@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from lsm.compiler import columns
 from lsm.compiler.circuit import Algebra, Circuit, Overflow
 from lsm.compiler.columns import Array
+from lsm.compiler.ground.days import day_number
 from lsm.dsl.errors import ModelError, Place
 from lsm.dsl.nesting import room_to_recurse
 from lsm.dsl.syntax import Expression
@@ -32,6 +34,11 @@ class NeedsData(ModelError):
     """This can be worked out from data, but not from variables."""
 
 
+def _symbol(item: Any) -> Any:
+    """1, 1.0 and true are one symbol, so which came first must not show."""
+    return int(item) if isinstance(item, bool | float) and item % 1 == 0 and abs(item) < 2**63 else item
+
+
 class Symbols:
     """Integer codes for strings, and for anything else that shares a column with them."""
 
@@ -39,20 +46,23 @@ class Symbols:
         self.objects: list[Any] = []
         self._codes: dict[Hashable, int] = {}
         self._kinds, self._integers = columns.Pool(np.uint8), columns.Pool(np.int64)
-        self._floats = columns.Pool(np.float64)
+        self._floats, self._days = columns.Pool(np.float64), columns.Pool(np.int64)
 
     def encode(self, objects: Iterable[Hashable]) -> Array:
-        objects = list(objects)
-        for new in dict.fromkeys(objects):
-            if new not in self._codes:
-                self._codes[new] = len(self.objects)
-                # 1, 1.0 and true are one symbol, so which came first must not show.
-                whole = isinstance(new, bool | float) and new % 1 == 0 and abs(new) < 2**63
-                self.objects.append(int(new) if whole else new)  # type: ignore[call-overload]
-        return np.fromiter(map(self._codes.__getitem__, objects), np.int64, len(objects))
+        known = self._codes  # Hashing takes most of the time, so each object is looked up only once.
+        try:
+            return np.fromiter((known.setdefault(item, len(known)) for item in objects), np.int64)
+        finally:
+            new = list(islice(reversed(known), len(known) - len(self.objects)))[::-1]
+            self.objects += new if set(map(type, new)) <= {str} else map(_symbol, new)
 
     def decode(self, codes: Array) -> list[Any]:
         return list(map(self.objects.__getitem__, codes.tolist()))
+
+    def days(self) -> Array:
+        """By code: the number of the date that it spells, or 0."""
+        self._days.extend(np.fromiter(map(day_number, self.objects[len(self._days.items) :]), np.int64))
+        return self._days.items
 
     def numeric(self) -> tuple[Array, Array, Array]:
         """By code: 1 for an integer, 2 for a float and else 0; its value as an integer; and as a float."""

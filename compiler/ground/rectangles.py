@@ -1,0 +1,53 @@
+"""`NoOverlap2D`. The area that two rectangles share is the product of their overlaps along each side."""
+
+import numpy as np
+
+from lsm.compiler.circuit import Op, Terms
+from lsm.compiler.columns import Array, spans
+from lsm.compiler.ground.coercion import as_amounts, unmixed
+from lsm.compiler.ground.frames import Frame
+from lsm.compiler.ground.logic import violation
+from lsm.compiler.ground.loops import bind
+from lsm.compiler.ground.registry import built_in
+from lsm.compiler.ground.sequences import as_collection, spread
+from lsm.compiler.ground.values import Arrays, Lists, Nothing, Rows, Tuples, Value
+from lsm.compiler.ground.vectors import masked, steps, total_by_row
+from lsm.compiler.ground.world import World
+
+_PARTS = ("x", "y", "width", "height")
+
+
+@built_in("NoOverlap2D(rectangles)")
+def _no_overlap(frame: Frame, rectangles: Value) -> Value:
+    world = frame.world
+    items = spread(world, as_collection(frame, rectangles))
+    inner, values = frame.child(items.owner), unmixed(world, items.values)
+    expected = f"a rectangle is written ({', '.join(_PARTS)})"
+    if not isinstance(values, Tuples | Lists | Arrays | Rows | Nothing):
+        raise world.error(f"{expected}, but this is {values.noun}")
+    if isinstance(values, Tuples) and len(values.parts) != len(_PARTS):
+        raise world.error(f"{expected}, but this has {len(values.parts)} items")
+    x, y, width, height = (as_amounts(inner, part) for part in bind(inner, _PARTS, values).values())
+    frame.absorb(inner, items.present)
+    width, before = masked(world, items.present, width), steps(items.offsets)
+    world.spend(8 * before)
+    pairs = np.column_stack([spans(items.offsets[items.owner], before), np.arange(inner.size).repeat(before)])
+    pairs = pairs[_may_meet(world, x, width, pairs) & _may_meet(world, y, height, pairs)]
+    areas = world.algebra.apply(
+        Op.MULTIPLY, _shared(world, x, width, pairs), _shared(world, y, height, pairs)
+    )
+    return violation(world, total_by_row(world, [(items.owner[pairs[:, 0]], areas)], frame.size))
+
+
+def _may_meet(world: World, start: Terms, size: Terms, pairs: Array) -> Array:
+    (low, high), longest = world.circuit.bounds(start), world.circuit.bounds(size)[1]
+    ends = high + longest.astype(np.float64)
+    return np.asarray(((longest[pairs] > 0) & (low[pairs] <= ends[pairs[:, ::-1]])).all(axis=1))
+
+
+def _shared(world: World, start: Terms, size: Terms, pairs: Array) -> Terms:
+    both, count = pairs.ravel(), len(pairs)
+    ones = Terms.constant(1, 2 * count)
+    return world.algebra.resource(
+        Op.OVERLAP, ones[:count], start[both], size[both], ones, 2 * np.arange(count + 1)
+    )

@@ -22,14 +22,14 @@ let F = [v for v in x if v != a]
 """
 
 
-class Run(namedtuple("Run", "value length")):
+class Stretch(namedtuple("Stretch", "value length")):
     start = inner = None
 
 
 def runs(items):
     found, start = [], 0
     for value, group in itertools.groupby(items := list(items)):
-        found.append(run := Run(value, len(list(group))))
+        found.append(run := Stretch(value, len(list(group))))
         run.start, run.inner = start, start > 0 and start + run.length < len(items)
         start += run.length
     return found

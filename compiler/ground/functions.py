@@ -220,8 +220,10 @@ def find_in(frame: Frame, lists: Collection, item: Value) -> Found:
         position, found = least_present(world, ranks, items.offsets, matches(frame, items, item))
         missing = complement(found)
     if not (item.is_data and lists.is_data) and len(rows := certain(missing).nonzero()[0]):
-        # Even if no assignment finds it, that is for variables to decide, so it takes a node.
-        missing = missing.replaced(rows, world.circuit.make(Op.SUM, missing[rows], np.arange(len(rows) + 1)))
+        # Even if no assignment finds it, that is for variables to decide, so it names one.
+        missing = missing.replaced(
+            rows, Terms(world.circuit.variable_nodes[0 * rows], 0 * rows, 0 * rows + 1)
+        )
     return Found(position, missing)
 
 

@@ -11,7 +11,7 @@ from lsm.compiler.ground.loops import bind
 from lsm.compiler.ground.registry import built_in
 from lsm.compiler.ground.sequences import as_collection, spread
 from lsm.compiler.ground.values import Arrays, Lists, Nothing, Rows, Tuples, Value
-from lsm.compiler.ground.vectors import masked, steps, total_by_row
+from lsm.compiler.ground.vectors import steps, total_by_row
 from lsm.compiler.ground.world import World
 
 _PARTS = ("x", "y", "width", "height")
@@ -29,13 +29,13 @@ def _no_overlap(frame: Frame, rectangles: Value) -> Value:
         raise world.error(f"{expected}, but this has {len(values.parts)} items")
     x, y, width, height = (as_amounts(inner, part) for part in bind(inner, _PARTS, values).values())
     frame.absorb(inner, items.present)
-    width, before = masked(world, items.present, width), steps(items.offsets)
+    before = steps(items.offsets)
     world.spend(8 * before)
     pairs = np.column_stack([spans(items.offsets[items.owner], before), np.arange(inner.size).repeat(before)])
     pairs = pairs[_may_meet(world, x, width, pairs) & _may_meet(world, y, height, pairs)]
-    areas = world.algebra.apply(
-        Op.MULTIPLY, _shared(world, x, width, pairs), _shared(world, y, height, pairs)
-    )
+    always = Terms.constant(1, inner.size)
+    along = _shared(world, x, width, always if items.present is None else items.present, pairs)
+    areas = world.algebra.apply(Op.MULTIPLY, along, _shared(world, y, height, always, pairs))
     return violation(world, total_by_row(world, [(items.owner[pairs[:, 0]], areas)], frame.size))
 
 
@@ -45,9 +45,6 @@ def _may_meet(world: World, start: Terms, size: Terms, pairs: Array) -> Array:
     return np.asarray(((longest[pairs] > 0) & (low[pairs] <= ends[pairs[:, ::-1]])).all(axis=1))
 
 
-def _shared(world: World, start: Terms, size: Terms, pairs: Array) -> Terms:
-    both, count = pairs.ravel(), len(pairs)
-    ones = Terms.constant(1, 2 * count)
-    return world.algebra.resource(
-        Op.OVERLAP, ones[:count], start[both], size[both], ones, 2 * np.arange(count + 1)
-    )
+def _shared(world: World, start: Terms, size: Terms, there: Terms, pairs: Array) -> Terms:
+    both, one, offsets = pairs.ravel(), Terms.constant(1, len(pairs)), 2 * np.arange(len(pairs) + 1)
+    return world.algebra.resource(Op.OVERLAP, one, start[both], size[both], there[both], offsets)

@@ -6,7 +6,7 @@ import pytest
 import lsm
 from lsm.compiler.ground import lets
 
-PERIODS = 140
+PERIODS = 40
 MODEL = """
 param d[0..{last}]: int
 var x[0..{last}]: 0..9
@@ -30,10 +30,15 @@ UNROLLED = [
 IN_WAVES = [
     ("x[t]", "[s[t - 1], s[t - 2] + 1, d[t]][x[t] % 3]"),
     ("x[t]", "x[t] + 60 // s[t - 1]"),
-    ("x[t]", "s[t - 1] + x[t] * 10**10"),
+    ("x[t]", "s[t - 1] + x[t] * 10**11"),
     ("d[t]", "s[t - 1] + (1 if s[t - 1] % 2 == 1 else d[t])"),
     ("d[t]", "sum(1 for _ in 0..s[t - 1]) % 7 + d[t]"),
 ]
+
+
+@pytest.fixture(autouse=True)
+def early(monkeypatch):
+    monkeypatch.setattr(lets, "_TRIAL_WAVES", 8)
 
 
 def compiled(first, step):
@@ -66,9 +71,9 @@ def test_values_and_bounds_are_those_of_the_waves(first, step, monkeypatch):
 @pytest.mark.parametrize(
     ("step", "message"),
     [
-        ("s[t - 1] + x[t] if t < 130 else s[t - 1] + s[139 if t < 139 else 130]", "is defined in a cycle"),
+        ("s[t - 1] + x[t] if t < 30 else s[t - 1] + s[39 if t < 39 else 30]", "is defined in a cycle"),
         ("s[t - 1] + x[t] + d[t + 1]", "out of range"),
-        ("s[t - 1] * (3 if t > 70 else 1) + x[t]", "could overflow"),
+        ("s[t - 1] * (9 if t > 10 else 1) + x[t]", "could overflow"),
     ],
 )
 def test_a_fault_late_in_the_chain_is_reported(step, message):

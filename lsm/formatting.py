@@ -11,6 +11,7 @@ WIDTH = min(100, shutil.get_terminal_size((100, 0)).columns)
 _MAX_LINES = 6
 _MAX_GRID_ROWS = 40
 _MAX_WORD = 60
+_MAX_FIELDS = 5
 
 
 def printable(text: str) -> str:
@@ -32,6 +33,24 @@ def show(value: object) -> str:
             pairs = islice(value.items(), _MAX_WORD)
             return _cut(f"{{{', '.join(f'{show(key)}: {show(item)}' for key, item in pairs)}}}")
     return _cut(printable(str(value)[: _MAX_WORD + 1])) or '""'
+
+
+def show_index(index: Mapping[str, object]) -> str:
+    """A row is shown with its first few fields, which is what tells it from the others."""
+
+    def fields(row: dict[str, object]) -> str:
+        shown = [f"{name}: {show(value)}" for name, value in islice(row.items(), _MAX_FIELDS)]
+        return f"{{{', '.join(shown + ['...'] * (len(row) > _MAX_FIELDS))}}}"
+
+    return ", ".join(f"{name} = {fields(v) if isinstance(v, dict) else show(v)}" for name, v in index.items())
+
+
+def show_entry(name: str, key: Sequence[object]) -> str:
+    return printable(str(name)) + (f"[{', '.join(map(show, key))}]" if key else "")
+
+
+def show_sides(sides: Iterable[Mapping[str, Any]]) -> str:
+    return "; ".join(f"{show(side['left'])} {side['operator']} {show(side['right'])}" for side in sides)
 
 
 def describe(name: str, value: object, *, over_edges: bool = False) -> list[str]:

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from lsm.comparison import Comparison, Entrant, Method, Trial, compare, methods
-from lsm.compiler.columns import Array
-from lsm.compiler.ground.model import Assessment, Grounded
+from lsm.compiler.ground.model import Grounded
 from lsm.dsl.errors import DataError
-from lsm.readers import json_data
-from lsm.readers.source import FilePath, Source
-from lsm.result import Result, Status
+from lsm.export.forms import Checkpoint
+from lsm.readers.source import FilePath
+from lsm.result import Result, judged
 from lsm.settings import (
     DEFAULT_BACKEND,
     DEFAULT_NOISE,
@@ -30,12 +28,17 @@ from lsm.settings import (
 )
 
 if TYPE_CHECKING:
-    from lsm.backends.engine.run import Outcome, Progress
+    from lsm.backends.engine.run import Progress
     from lsm.chain import Chain
     from lsm.compiler.lower import Problem
     from lsm.inspection import Inspection
 
 Assignment = Result | Mapping[str, Any] | FilePath
+
+_KEYWORDS = (
+    *("time", "steps", "target", "seed", "threads", "start", "fix", "fewest_changes"),
+    *("checkpoint", "on_progress", "on_improvement"),
+)
 
 
 class Model:
@@ -45,6 +48,10 @@ class Model:
         self._grounded = grounded
         self._compile_seconds = compile_seconds
         self._problem: Problem | None = None
+
+    @property
+    def grounded(self) -> Grounded:
+        return self._grounded
 
     def prepare(self) -> Problem | None:
         """Do the part of compiling that only a search needs. With an empty domain there is none."""
@@ -67,26 +74,39 @@ class Model:
         seed: int = 0,
         threads: int | None = None,
         start: Assignment | None = None,
+        fix: Assignment | Sequence[Assignment] | None = None,
+        fewest_changes: bool = False,
         solutions: int | None = None,
         history: int | None = None,
-        on_progress: Callable[[Progress], None] | None = None,
+        checkpoint: FilePath | Checkpoint | None = None,
+        diagnose: bool = False,
+        on_progress: Callable[[Progress], object] | None = None,
+        on_improvement: Callable[[Result], object] | None = None,
         **options: object,
     ) -> Result:
         """Search for the best assignment. `options` are the backend's own.
 
         The search ends after `time` seconds, after `steps` moves on each thread, or when the first
         objective reaches `target`; with no limit it stops by itself. Ctrl-C ends it too, and the
-        result then has the best so far, with `interrupted` set. `start` is as for `check`.
+        result then has the best so far, with `interrupted` set.
+
+        `start` is as for `check`, but may be partial or outdated. `fix` pins some values, in the same forms
+        or as `"x[3]=7"`. `fewest_changes` ranks staying close to `start` before the objectives.
         `solutions` asks for up to that many distinct ones, the best first, in `Result.solutions`.
         `history` asks for up to that many samples of the first thread's course, in `Result.history`.
-        `on_progress` is called about ten times a second.
+        `checkpoint` is a file that always has the best so far. `diagnose` works `Result.conflict` out
+        within `time`, rather than on first use.
+
+        `on_progress` is called about ten times a second, and `on_improvement` with a `Result` for each
+        new best. Either stops the search by returning True.
         """
-        from lsm.backends.engine.history import Recorder
-        from lsm.backends.engine.pool import collect
-        from lsm.backends.engine.run import Limits, search
+        from lsm.backends.engine.run import Limits
+        from lsm.replanning.replan import Replan
+        from lsm.solving import Solving
+        from lsm.watching import Audience
 
         method = choose_backend(backend)
-        settings = configure(backend, options, ("time", "steps", "target", "seed", "threads", "start"))
+        settings = configure(backend, options, _KEYWORDS)
         limits = Limits(
             time=None if time is None else finite_number("time", time, 0),
             steps=None if steps is None else whole_number("steps", steps, 0),
@@ -98,29 +118,30 @@ class Model:
         )
         if target is not None and not self._grounded.objectives:
             raise DataError("a target was given, but the model has no objective")
-        first = None if start is None else self._encode(start)
+        if target is not None and fewest_changes:
+            raise DataError("a target is for the first objective, but the fewest changes rank before it")
         wanted = None if solutions is None else whole_number("solutions", solutions, 1)
         samples = None if history is None else whole_number("history", history, 2, MAX_SAMPLES)
         if wanted and samples:
             raise DataError("a history is of one run, so it cannot be had together with several solutions")
 
-        problem = self.prepare()
-        stats = self._stats() | {"backend": backend, "seed": limits.seed, "threads": limits.threads}
-        if problem is None:
-            statuses: tuple[Status, Status] = ("feasible", "infeasible")
-            return Result(self._grounded, None, stats, statuses=statuses, solutions=[] if wanted else None)
-        if wanted:
-            outcome, found = collect(problem, wanted, method, settings, limits, first, on_progress)
-            return self._conclude(outcome, stats, solutions=[self._judged(verdict) for verdict in found])
-        recorder = Recorder(method, samples) if samples else None
-        outcome = search(
-            problem, recorder.backend if recorder else method, settings, limits, first, on_progress
-        )
-        return self._conclude(outcome, stats, history=recorder.columns(self._maximize) if recorder else None)
+        if not isinstance(checkpoint, Checkpoint | None):
+            checkpoint = Checkpoint(checkpoint, self._grounded)
+        audience = Audience(on_progress, on_improvement, checkpoint, diagnose)
+
+        started = perf_counter()
+        replan = Replan(self._grounded, start, fix, fewest_changes)
+        seconds = perf_counter() - started
+        problem = replan.problem or self.prepare()
+        stats = self._stats(seconds) | {"backend": backend, "seed": limits.seed, "threads": limits.threads}
+        stats |= {"fixed": replan.pins.count} if replan.pins.count else {}
+        return Solving(replan, limits, stats, audience).run(problem, method, settings, wanted, samples)
 
     def check(self, assignment: Assignment, /) -> Result:
-        """Judge an assignment: values by variable name, a result, or a JSON file that holds either."""
-        return self._judged(self._grounded.assess(self._encode(assignment)))
+        """Judge an assignment: values by variable name, a result, or a JSON, CSV or xlsx file."""
+        from lsm.replanning.assignments import encode
+
+        return judged(self._grounded, encode(self._grounded, assignment), self._stats())
 
     def inspect(self) -> Inspection:
         """What the compiler made of the model: its variables, blocks and moves, and its costliest lines."""
@@ -186,7 +207,7 @@ class Model:
         self._require_states()
         return Chain(
             Survey(lower(self._grounded, settings.derive), settings, MAX_STATES),
-            lambda assignment: self._judged(self._grounded.assess(assignment)),
+            lambda assignment: judged(self._grounded, assignment, self._stats()),
             bool(self._grounded.objectives),
             temperature,
             noise,
@@ -201,58 +222,13 @@ class Model:
         if self._grounded.empty_domain:
             raise DataError(f"there is nothing to search, since {self._grounded.empty_domain}")
 
-    def _judged(self, verdict: Assessment) -> Result:
-        return Result(self._grounded, verdict, self._stats(), statuses=("feasible", "violated"))
-
-    def _conclude(self, outcome: Outcome, stats: dict[str, Any], **extras: Any) -> Result:
-        from lsm.compiler.lower import tidy
-
-        stats["steps"] = int(outcome.steps)
-        stats["compile_seconds"] = round(self._compile_seconds + outcome.kernel_seconds, 6)
-        stats["search_seconds"] = round(outcome.seconds, 6)
-        statuses: tuple[Status, Status] = (
-            "optimal" if outcome.proved and self._grounded.objectives else "feasible",
-            "infeasible" if outcome.proved else "unknown",
-        )
-
-        def judge(interrupted: bool) -> Result:
-            tidy(self._grounded)
-            verdict = self._grounded.assess(outcome.assignment)
-            tidy(self._grounded)
-            return Result(
-                self._grounded,
-                verdict,
-                stats,
-                statuses=statuses,
-                trace=outcome.trace,
-                interrupted=interrupted,
-                **extras,
-            )
-
-        try:
-            return judge(outcome.interrupted)
-        except KeyboardInterrupt:  # One that just missed the search must not cost its result.
-            return judge(True)
-
-    def _stats(self) -> dict[str, Any]:
+    def _stats(self, more_seconds: float = 0) -> dict[str, Any]:
         """The figures before any search."""
         return {
             "backend": None,
             "seed": None,
             "threads": None,
             "steps": 0,
-            "compile_seconds": round(self._compile_seconds, 6),
+            "compile_seconds": round(self._compile_seconds + more_seconds, 6),
             "search_seconds": 0.0,
         }
-
-    def _encode(self, assignment: Assignment) -> Array:
-        given: Any = assignment
-        if isinstance(given, str | os.PathLike):
-            given = json_data.read(Source.read(given))
-        if isinstance(given, Result):
-            given = given.values
-        elif isinstance(given, Mapping) and "values" in given:
-            # A model may have a variable called `values`, but a whole result has other fields too.
-            names = {array.name for array in self._grounded.arrays}
-            given = given if given.keys() <= names else given["values"]
-        return self._grounded.encode(given)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import os
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from lsm.dsl.errors import DataError, Error
@@ -11,18 +12,27 @@ from lsm.formatting import printable
 from lsm.saving import check_writable, write_whole
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from lsm.comparison import Comparison
     from lsm.readers.source import FilePath
 
 _FORMATS = ("png", "svg", "pdf")
+NO_MATPLOTLIB = "plots need matplotlib; install it with: pip install matplotlib"
+
+
+def has_matplotlib() -> bool:
+    return find_spec("matplotlib") is not None
+
+
+def require_matplotlib() -> None:
+    if not has_matplotlib():
+        raise Error(NO_MATPLOTLIB)
 
 
 def check_plot(path: FilePath) -> str:
     """Raise now what drawing would raise later. Returns the image's format."""
-    try:
-        import matplotlib  # noqa: F401
-    except ImportError:
-        raise Error("plots need matplotlib; install it with: pip install matplotlib") from None
+    require_matplotlib()
     form = os.path.splitext(path)[1][1:].lower()
     if form not in _FORMATS:
         raise DataError(f"a plot's file must end in one of .{', .'.join(_FORMATS)}, not {os.fspath(path)!r}")
@@ -30,8 +40,13 @@ def check_plot(path: FilePath) -> str:
     return form
 
 
+def save_figure(figure: Figure, path: FilePath) -> None:
+    figure.savefig(image := io.BytesIO(), format=check_plot(path), dpi=110)
+    write_whole(path, image.getvalue())
+
+
 def plot_comparison(comparison: Comparison, path: FilePath) -> None:
-    form = check_plot(path)
+    check_plot(path)
     from matplotlib.figure import Figure
 
     rows = comparison.rows
@@ -54,6 +69,4 @@ def plot_comparison(comparison: Comparison, path: FilePath) -> None:
     for axes in (success, quality, time):
         axes.grid(axis="x", alpha=0.3)
         axes.spines[["top", "right"]].set_visible(False)
-    image = io.BytesIO()
-    figure.savefig(image, format=form, dpi=110)
-    write_whole(path, image.getvalue())
+    save_figure(figure, path)

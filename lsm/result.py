@@ -1,17 +1,26 @@
 """An assignment, with what a check from scratch makes of it."""
 
-from collections.abc import Iterator
-from functools import cached_property
-from typing import Any, Literal
+from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+from lsm.compiler.columns import Array
+from lsm.compiler.explain.breakdown import breakdown
+from lsm.compiler.explain.sides import add_sides
 from lsm.compiler.ground.model import Assessment, Grounded
 from lsm.compiler.ground.nested import key_parts
 from lsm.compiler.ground.variables import ArrayView, VariableArray
-from lsm.dsl.errors import suggest
+from lsm.dsl.errors import Error, suggest
+from lsm.export.forms import Forms
 from lsm.formatting import json_lines
-from lsm.readers.source import FilePath
 from lsm.report import report
-from lsm.saving import write_whole
+
+if TYPE_CHECKING:
+    from lsm.compiler.ground.world import World
+    from lsm.conflict import Diagnosis
 
 Status = Literal["feasible", "optimal", "infeasible", "unknown", "violated"]
 
@@ -26,6 +35,9 @@ class Violation(dict[str, Any]):
     line: int
     h: float
     soft: bool
+    # Only in an explanation.
+    sides: list[dict[str, Any]]
+    penalty: float | None
 
     def __getattr__(self, field: str) -> Any:
         if field not in self:
@@ -33,13 +45,32 @@ class Violation(dict[str, Any]):
         return self[field]
 
 
-class Result:
+@dataclass(frozen=True)
+class Explanation:
+    """What `--explain` shows. The violations have their `sides`, and soft ones their `penalty`."""
+
+    _result: Result
+
+    @property
+    def breakdown(self) -> list[dict[str, Any]]:
+        return self._result.breakdown
+
+    @cached_property
+    def violations(self) -> list[Violation]:
+        return [Violation(violation) for examples, _ in self._result.broken(None) for violation in examples]
+
+    def __repr__(self) -> str:
+        return report(self._result, self._result.grounded, explain=True)
+
+
+class Result(Forms):
     """What `Model.solve` and `Model.check` return. `print(result)` shows it as the command does.
 
     `result["x"]` is a variable or an output, with arrays indexed as in the model. The other fields
     are those of the JSON. If a domain is empty there is no assignment, and `proximity` is None.
     `solutions` is None unless several were asked for, and then has a `Result` for each, the best first.
     `history` is None unless it was asked for, and then has lists of `steps`, `proximity` and `objective`.
+    `changes` is None unless the fewest were asked for, and then lists what differs from the start.
     """
 
     def __init__(
@@ -51,11 +82,10 @@ class Result:
         statuses: tuple[Status, Status],
         trace: list[list[Any]] | None = None,
         interrupted: bool = False,
-        solutions: list["Result"] | None = None,
-        history: dict[str, list[float]] | None = None,
     ) -> None:
         """Of the two `statuses`, the first applies if every hard constraint holds, and else the second."""
-        self._model, self._verdict, self._empty_domain = model, verdict, model.empty_domain
+        self._model: Grounded | None = model
+        self._verdict, self._empty_domain = verdict, model.empty_domain
         self._views: dict[str, Any] = {}
         self._names = [array.name for array in model.arrays]
         self.proximity = verdict.proximity if verdict else None
@@ -67,14 +97,31 @@ class Result:
             self.trace[-1] = [self.trace[-1][0], self.proximity, next(iter(self.objective), None)]
         self.stats = stats
         self.interrupted = interrupted
-        self.solutions = solutions
-        self.history = history
+        self.solutions: list[Result] | None = None
+        self.history: dict[str, list[float]] | None = None
+        self.changes: list[dict[str, Any]] | None = None
+        self.diagnose: Callable[[], Diagnosis] | None = None
+
+    @property
+    def has_model(self) -> bool:
+        return self._model is not None
+
+    @property
+    def assignment(self) -> Array:
+        assert self._verdict
+        return self._verdict.assignment
+
+    @property
+    def grounded(self) -> Grounded:
+        if self._model is None:
+            raise Error("this needs the model, which a pickled result leaves behind; use model.check(result)")
+        return self._model
 
     # These are built on first use, since for a large model they take longer than the check.
 
     @cached_property
     def values(self) -> dict[str, Any]:
-        return self._model.decode(self._verdict.assignment) if self._verdict else {}
+        return self.grounded.decode(self._verdict.assignment) if self._verdict else {}
 
     @cached_property
     def outputs(self) -> dict[str, Any]:
@@ -86,14 +133,48 @@ class Result:
 
     @cached_property
     def _text(self) -> str:
-        return report(self, self._model, self._verdict)
+        return report(self, self.grounded)
+
+    @cached_property
+    def world(self) -> World | None:
+        """The model's names, with its variables bound to these values."""
+        model = self.grounded
+        return model.bound(self._verdict.assignment).world if self._verdict else None
+
+    @cached_property
+    def breakdown(self) -> list[dict[str, Any]]:
+        """What each term of the objectives and each soft constraint adds."""
+        return breakdown(self.grounded.program, self.world) if self.objective and self.world else []
+
+    @cached_property
+    def conflict(self) -> dict[str, Any] | None:
+        """If no solution was found, a few constraints that short searches cannot meet together, or None.
+
+        Should one of those searches prove that there is no solution, `status` says so from then on.
+        """
+        if self.diagnose is None:
+            return None
+        if (diagnosis := self.diagnose()).is_infeasible:
+            self.status = "infeasible"
+        return diagnosis.conflict
+
+    def broken(self, most: int | None, sides: bool = True) -> list[tuple[list[dict[str, Any]], int]]:
+        """For each broken statement, up to `most` of its violations, and how many it has."""
+        model = self.grounded
+        groups = self._verdict.first_violations(most) if self._verdict else []
+        if groups and sides and self.world:
+            add_sides(model.program, self.world, [v for examples, _ in groups for v in examples])
+        return groups
+
+    def explain(self) -> Explanation:
+        return Explanation(self)
 
     def __getitem__(self, name: str) -> Any:
         if self.proximity is None:
             raise KeyError(f"there is no assignment, since {self._empty_domain}")
         if name in self._names:
             if name not in self._views and self._verdict:
-                self._views[name] = self._model.view(name, self._verdict.assignment)
+                self._views[name] = self.grounded.view(name, self._verdict.assignment)
             return self._views[name]
         if name in self.outputs:
             return self.outputs[name]
@@ -108,14 +189,23 @@ class Result:
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle leaves the model behind, so all that needs the model is worked out first."""
-        arrays = self._model.arrays if self._verdict else []
+        arrays = self.grounded.arrays if self._verdict else []
         views = self._views | {array.name: _detached(array, self[array.name]) for array in arrays}
-        worked_out = {name: getattr(self, name) for name in ("values", "outputs", "violations", "_text")}
-        return vars(self) | worked_out | {"_model": None, "_verdict": None, "_views": views}
+        lasting = ("values", "outputs", "violations", "conflict", "_text", "_tables")
+        state = {name: getattr(self, name) for name in lasting} | vars(self) | {"_views": views}
+        kept = {name: value for name, value in state.items() if name not in ("world", "_pictures")}
+        return kept | dict.fromkeys(("_model", "_verdict", "diagnose"))
 
-    def to_json(self) -> str:
+    def to_json(self, *, explain: bool = False) -> str:
         """The text that `--json` prints."""
+        conflict = self.conflict  # it may settle the status
         fields = {field: getattr(self, field) for field in _FIELDS}
+        if explain:
+            fields |= {"violations": self.explain().violations, "breakdown": self.breakdown}
+        if conflict:
+            fields["conflict"] = conflict
+        if self.changes is not None:
+            fields["changes"] = self.changes
         if self.solutions is not None:
             fields["solutions"] = [
                 {field: getattr(solution, field) for field in ("objective", "values", "outputs")}
@@ -125,15 +215,16 @@ class Result:
             fields["history"] = self.history
         return json_lines(fields)
 
-    def save(self, path: FilePath) -> None:
-        """Write the JSON to a file, which is never left half written."""
-        write_whole(path, self.to_json())
-
     def __str__(self) -> str:
         return self._text
 
     def __repr__(self) -> str:
         return f"<Result {self.status}, objective={self.objective}, proximity={self.proximity}>"
+
+
+def judged(model: Grounded, assignment: Array, stats: dict[str, Any]) -> Result:
+    """The result of a check."""
+    return Result(model, model.assess(assignment), stats, statuses=("feasible", "violated"))
 
 
 class _Entries(dict[Any, Any]):

@@ -17,7 +17,7 @@ _STDOUT, _STDERR = 1, 2
 def check_writable(path: str | os.PathLike[str]) -> None:
     """Raise now what `write_whole` would raise later, without touching the file."""
     with _reporting(path):
-        if not _is_stream(path):
+        if not is_stream(path):
             with _draft_beside(Path(os.path.realpath(path))):
                 pass
 
@@ -25,7 +25,7 @@ def check_writable(path: str | os.PathLike[str]) -> None:
 def write_whole(path: str | os.PathLike[str], content: str | bytes) -> None:
     data = content.encode() if isinstance(content, str) else content
     with _reporting(path):
-        if _is_stream(path):
+        if is_stream(path):
             with open(path, "ab") as stream:
                 stream.write(data)
             return
@@ -47,7 +47,7 @@ def is_open_as(path: str | os.PathLike[str], descriptor: int = _STDOUT) -> bool:
         return False
 
 
-def _is_stream(path: str | os.PathLike[str]) -> bool:
+def is_stream(path: str | os.PathLike[str]) -> bool:
     """Whether this is a device, pipe or redirection, which must be written to and never replaced."""
     if os.path.isdir(path) or not os.path.basename(path):
         raise OSError(errno.EISDIR, "this names a folder, not a file")

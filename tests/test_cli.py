@@ -62,6 +62,25 @@ def test_solve_save_check_and_start():
     assert os.listdir() == ["path.json"]
 
 
+def test_a_plan_is_saved_as_a_sheet_explained_and_changed():
+    model = write(
+        "m.lsm", "param cap: int\nvar x[1..3]: 0..4\nconstraint sum(x) <= cap\nmaximize sum(x) + x[1]"
+    )
+    text = run("solve", model, "cap=12", "-o", "plan.xlsx", "--report", "plan.html", "--explain").stdout
+    assert "Objective = 16:\n  12  sum(x) (line 4)\n   4  x[1] (line 4)" in text
+    assert "<svg" in Path("plan.html").read_text(encoding="utf-8")
+    again = ["cap=10", "--start", "plan.xlsx", "--fewest-changes", "--fix", "x[2]=4", "--steps", "50000"]
+    assert "Changed from the start:\n  x[3]: 4 -> 2\n" in run("solve", model, *again, "-o", "plan.csv").stdout
+    assert Path("plan.csv").read_text() == "variable,index,value\nx,1,4\nx,2,4\nx,3,2\n"
+
+
+def test_a_conflict_can_prove_that_there_is_no_solution():
+    edges = "[(i, i + 1) for i in 1..59] + [(20, 22)]"
+    model = write("m.lsm", f"var c[1..60]: 1..2\nconstraint (c[u] + c[v]) % 2 == 1 for (u, v) in {edges}")
+    result = json.loads(run("solve", model, "--steps", "5000", "--threads", "1", "--json", status=1).stdout)
+    assert (result["status"], result["conflict"]["constraints"][0]["line"]) == ("infeasible", 2)
+
+
 def test_several_solutions():
     saved = json.loads(run("solve", "clauses", "--solutions", "2", "--json").stdout)
     assert {solution["values"]["z"] for solution in saved["solutions"]} == {False, True}
@@ -159,6 +178,10 @@ def test_strings_stay_text():
         (["solve", "queens", "-o", "."], "folder"),
         (["solve", "bad.lsm", "-o", "./bad.lsm"], "would overwrite"),
         (["solve", "sat", "clauses=data.json", "-o", "data.json"], "would overwrite"),
+        (["solve", "queens", "--fix", "data.json", "-o", "data.json"], "would overwrite"),
+        (["check", "queens", "--solution", "data.json", "-o", "data.json"], "would overwrite"),
+        (["solve", "queens", "-o", "plan.ods"], ".xlsx"),
+        (["solve", "queens", "--report", "plan.pdf"], "must end in .html"),
         (["solve", "queens", "--solutions", "0"], "solutions must be at least 1"),
         (["compare", "queens", "--plot", "a.txt"], "must end in"),
         (["chain", "queens"], "16,777,216 states"),

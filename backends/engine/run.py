@@ -1,10 +1,11 @@
-"""A run: a backend on each thread, watched by the calling thread, which keeps the clock."""
+"""A run: a backend on each thread, one more thread to keep the clock, and the calling thread to report."""
 
+import copy
 import math
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -20,8 +21,8 @@ from lsm.compiler.native import seconds_linking
 from lsm.compiler.proximity.state import Space
 
 LONGEST_UNLIMITED = 25.0  # seconds
-_TRACE_LENGTH = 1000
 _CHECK_SECONDS_A_NODE, _CHECK_SECONDS_A_LEVEL = 1.5e-7, 2.5e-5
+TRACE_LENGTH = 1000
 _underived: WeakKeyDictionary[Space, Problem] = WeakKeyDictionary()
 
 
@@ -36,10 +37,14 @@ class Limits:
 
 @dataclass(frozen=True)
 class Progress:
+    """`cost` is the search's own figure for its best state, and `snapshot` copies that state."""
+
     seconds: float
     steps: int
     proximity: float
     objective: float | None
+    cost: tuple[float, ...] = field(default=(), repr=False)
+    snapshot: Callable[[], Array] | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -101,19 +106,36 @@ class Run:
             return min(finished, key=lambda worker: worker.search.finished_at)
         return min(self.workers, key=lambda worker: worker.search.best_cost.tolist())
 
+    def snapshot(self) -> Array:
+        """The best assignment while the threads run. Only a check from scratch can tell its cost.
+
+        The leader may be writing a better state over it. The copy then mixes the two, and has to be mended.
+        """
+        reader = copy.copy(self.leader())
+        reader.rng = np.random.default_rng(0)  # drawing from the thread's own would change its course
+        return self.problem.translation.to_model(reader.fitted(reader.search.best.copy()))
+
     def execute(self, task: Callable[[Worker], None], on_progress: Callable[[Progress], None] | None) -> None:
         ended = [threading.Event() for _ in self.workers]
         started: list[threading.Event] = []
+        # A report may take any time, during which the search must still stop when it is due.
+        timekeeper = threading.Thread(target=self._keep_time, args=(started,), daemon=True)
         try:
             for worker, event in zip(self.workers, ended, strict=True):
                 threading.Thread(target=self._work, args=(task, worker, event), daemon=True).start()
                 started.append(event)
-            self._watch(ended, on_progress)
+            timekeeper.start()
+            for event in ended:
+                while not event.wait(0.01):
+                    if on_progress:
+                        self._report(on_progress)
         except KeyboardInterrupt:
             self.interrupted = True
         finally:
             self.stop()
             self._await(started)
+            if timekeeper.is_alive():
+                timekeeper.join()
         if self._failure:
             raise self._failure
 
@@ -134,22 +156,20 @@ class Run:
             self.meeting.leave(worker.index)
             ended.set()
 
-    def _watch(self, ended: list[threading.Event], on_progress: Callable[[Progress], None] | None) -> None:
-        reported = 0.0
+    def _keep_time(self, ended: list[threading.Event]) -> None:
         for event in ended:
             while not event.wait(max(min(self.seconds / 50, 0.01, self.deadline - self.seconds), 0.0005)):
                 now = self.seconds
                 self.clock.microseconds = int(now * 1e6)
                 if now >= self.deadline or (now > self._patience and self._has_stalled(now)):
                     self.stop()
-                if on_progress and now >= reported + 0.1:
-                    reported = now
-                    self._report(on_progress, now)
 
-    def _report(self, on_progress: Callable[[Progress], None], now: float) -> None:
-        cost, steps = self.leader().search.best_cost, sum(worker.search.steps for worker in self.workers)
+    def _report(self, on_progress: Callable[[Progress], None]) -> None:
+        cost = tuple(self.leader().search.best_cost.tolist())
         if cost[0] < math.inf:
-            on_progress(Progress(now, steps, *self._figures(cost[0], cost[min(1, len(cost) - 1)])))
+            steps = sum(worker.search.steps for worker in self.workers)
+            figures = self._figures(cost[0], cost[min(1, len(cost) - 1)])
+            on_progress(Progress(self.seconds, steps, *figures, cost, self.snapshot))
 
     def _await(self, ended: list[threading.Event]) -> None:
         """Wait for the stopped threads, whose best states are whole only then, through further interrupts."""
@@ -190,7 +210,7 @@ class Run:
         order = order[rank[order] >= last]
         rows = rows[order[np.diff(np.minimum.accumulate(rank[order]), prepend=len(rows)) < 0]]
         rows = rows[
-            np.unique(np.linspace(len(rows) - 1, 0, min(len(rows), _TRACE_LENGTH)).round().astype(int))
+            np.unique(np.linspace(len(rows) - 1, 0, min(len(rows), TRACE_LENGTH)).round().astype(int))
         ]
         return [[microseconds / 1e6, *self._figures(h, cost)] for microseconds, h, cost in rows.tolist()]
 
@@ -210,7 +230,10 @@ def search(
     start: Array | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Outcome:
-    """Run a backend. An interrupt ends the run, and is reported with the best state so far."""
+    """Run a backend. An interrupt ends the run, and is reported with the best state so far.
+
+    `on_progress` is called up to a hundred times a second.
+    """
     began = time.perf_counter()
     problem = problem if getattr(settings, "derive", True) else underived(problem)
     lowering = time.perf_counter() - began
@@ -229,11 +252,6 @@ def search(
     )
     proved = problem.infeasible or at_floor or (settled and (problem.levels > 1 or leader.best_cost[0] > 0))
     assignment, trace = problem.translation.to_model(leader.best), run.trace()
-    if start is not None and leader.best_cost[0] > 0:
-        # A start that breaks what the moves keep true had to be mended, which may have broken more.
-        given = problem.grounded.assess(start)
-        if given.proximity < leader.best_cost[0] * (1 - 1e-9):
-            assignment, trace = start, [[0.0, given.proximity, next(iter(given.objective), None)]]
     run.workers.clear()  # they refer back to the run, and their arrays should not wait for the collector
     return Outcome(
         assignment,

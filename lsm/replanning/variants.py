@@ -1,0 +1,164 @@
+"""The model with more statements: constraints that pin values, and an objective that counts changes.
+
+They are written in the language itself, so that they work on every kind of variable and in every backend.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import fields, is_dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from lsm.compiler.circuit import Terms
+from lsm.compiler.columns import offsets_of
+from lsm.compiler.ground.arrays import Indexed, Stored
+from lsm.compiler.ground.layout import Layout
+from lsm.compiler.ground.model import Grounded
+from lsm.compiler.ground.statements import ground_again
+from lsm.compiler.ground.values import Lists, Numbers, Pool, Tuples, Value
+from lsm.dsl import parse, syntax
+from lsm.dsl.errors import Place
+from lsm.formatting import show, show_entry
+from lsm.replanning.choices import Choices, Plan
+
+_NOWHERE = Place("<re-planning>", 0, 1, "")
+
+# `X` is an entry of the variable, and `{row}` loops over keys and the columns that go with them.
+_SAME_VALUE = "constraint X == value {row}"
+_SAME_LENGTH = "constraint len(X) == length {row}"
+_SAME_PLACE = "constraint member in X and position(X, member) == place {row}"
+_CHANGED_VALUES = "minimize sum(X != value {row})"
+# Members that left, that were in no list, and that follow, lead or end differently among those that stayed.
+_CHANGED_LISTS = (
+    "minimize sum(len(old) - sum(c in old for c in X) {row})",
+    "minimize sum(not (c in listed) {row} for c in X)",
+    "minimize sum(a in old and b in old and position(old, b) != position(old, a) + 1"
+    " {row} for (a, b) in pairwise(X))",
+    "minimize sum(len(X) > 0 and X[0] in old and X[0] != old[0] {row} if len(old) > 0)",
+    "minimize sum(len(X) > 0 and X[len(X) - 1] in old and X[len(X) - 1] != old[len(old) - 1]"
+    " {row} if len(old) > 0)",
+)
+
+
+def variant(model: Grounded, pins: Plan, former: Plan | None = None) -> Grounded:
+    """With `former`, the first objective is the number of changes from it."""
+    writer = _Writer(model)
+    statements = [node for node in model.program.statements if not isinstance(node, syntax.Output)]
+    statements += [node for choices in pins.values() for node in writer.pins(choices)]
+    if former is None:
+        return ground_again(model, statements, writer.names)
+    zero = syntax.Literal(_NOWHERE, 0)
+    counts = [node.value for choices in former.values() for node in writer.changes(choices)]
+    total = syntax.Chain(
+        _NOWHERE, (zero, zero, *counts), ("+",) * (len(counts) + 1), (_NOWHERE,) * (len(counts) + 1)
+    )
+    if model.objectives and model.objectives[0].written is None:  # the penalties must not join the changes
+        statements.append(syntax.Objective(_NOWHERE, False, zero))
+    grounded = ground_again(model, [*statements, syntax.Objective(_NOWHERE, False, total)], writer.names)
+    return _last_first(grounded)
+
+
+def _last_first(model: Grounded) -> Grounded:
+    objectives = [model.objectives[-1], *model.objectives[:-1]]
+    return replace(
+        model, objectives=objectives, bound=lambda assignment: _last_first(model.bound(assignment))
+    )
+
+
+def describe_pins(name: str, turns: list[dict[str, Any]], count: int) -> str:
+    """Some of the `count` turns of a constraint that pins the variable `name`, as a user would write them."""
+    texts = []
+    for turn in turns:
+        entry = show_entry(name, [value for loop, value in turn.items() if loop.startswith("key")])
+        entry = (
+            f"len({entry})"
+            if "length " in turn
+            else f"{entry}[{turn['place ']}]"
+            if "place " in turn
+            else entry
+        )
+        texts.append(f"{entry} = {show([*turn.values()][-1])}")
+    return ", ".join(texts) + f" and {count - len(turns):,} more" * (count > len(turns))
+
+
+class _Writer:
+    def __init__(self, model: Grounded) -> None:
+        self._world = model.world.fork()
+        self.names: dict[str, Indexed] = {}
+
+    def pins(self, choices: Choices) -> Iterator[Any]:
+        if values := choices.values:
+            yield self._write(_SAME_VALUE, choices, values, value=choices.members(values, values.values()))
+        if lists := choices.lists:
+            yield self._write(_SAME_LENGTH, choices, lists, length=_numbers(map(len, lists.values())))
+        listed = {(entry, place): rank for entry, ranks in lists.items() for place, rank in enumerate(ranks)}
+        for places in filter(None, (listed, choices.places)):
+            entries = [entry for entry, _ in places]
+            place, member = _numbers(place for _, place in places), choices.members(entries, places.values())
+            yield self._write(_SAME_PLACE, choices, entries, place=place, member=member)
+
+    def changes(self, choices: Choices) -> Iterator[Any]:
+        if values := choices.values:
+            yield self._write(
+                _CHANGED_VALUES, choices, values, value=choices.members(values, values.values())
+            )
+        if any(choices.lists.values()):
+            entries = range(choices.array.layout.size)
+            lists = [choices.lists.get(entry, []) for entry in entries]
+            owners = (entry for entry in entries for _ in lists[entry])
+            pool = Pool(choices.members(owners, (rank for ranks in lists for rank in ranks)))
+            old = Lists.cut(pool, offsets_of(np.array(list(map(len, lists)))))
+            for template in _CHANGED_LISTS:
+                yield self._write(template, choices, entries, listed=Lists.single(pool), old=old)
+
+    def _write(
+        self,
+        template: str,
+        choices: Choices,
+        entries: Iterable[int],
+        listed: Value | None = None,
+        **columns: Value,
+    ) -> Any:
+        array = choices.array
+        keys = array.layout.keys(self._world, np.fromiter(entries, np.int64))
+        indices = [f"key{number}" for number in range(len(keys))]
+        parts = [*keys, *columns.values()]
+        row = f"for ({', '.join([*indices, *columns])}) in rows"
+        text = template.format(row=row).replace("X", f"X[{', '.join(indices)}]" if keys else "X")
+        node = parse(f"param X, rows, listed: list  {text}").statements[-1]
+        # No model can spell a name with a space in it, so these hide none of its own.
+        names = {name: f"{name} {len(self.names)}" for name in ("rows", "listed")} | {"X": array.name}
+        for name, value in (
+            ("rows", Lists.single(Pool(Tuples(parts) if keys or len(columns) > 1 else parts[0]))),
+            ("listed", listed),
+        ):
+            if value is not None:
+                self.names[names[name]] = Stored(name, Layout(), value)
+        node = _renamed(node, lambda name: names.get(name) or f"{name} ")
+        return replace(node, name=array.name) if isinstance(node, syntax.Constraint) else node
+
+
+def _numbers(items: Iterable[int]) -> Numbers:
+    return Numbers(Terms.data(np.fromiter(items, np.int64)))
+
+
+def _renamed(node: Any, rename: Callable[[str], str]) -> Any:
+    """Syntax with other names for all that is not a function, and no place in the user's model."""
+    if isinstance(node, Place):
+        return _NOWHERE
+    if isinstance(node, tuple):
+        return tuple(_renamed(part, rename) for part in node)
+    if isinstance(node, syntax.Name):
+        return syntax.Name(_NOWHERE, rename(node.name))
+    if isinstance(node, syntax.Loop):
+        pattern = (
+            rename(node.pattern)
+            if isinstance(node.pattern, str)
+            else tuple(map(rename, syntax.pattern_names(node.pattern)))
+        )
+        return replace(node, pattern=pattern, source=_renamed(node.source, rename))
+    if is_dataclass(node) and not isinstance(node, type):
+        return replace(
+            node, **{field.name: _renamed(getattr(node, field.name), rename) for field in fields(node)}
+        )
+    return node

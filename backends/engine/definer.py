@@ -147,11 +147,14 @@ def define(definer: Definer, search: Search, afresh: int) -> None:
         move.count = move.watchers = 0
 
 
-def new_definer(problem: Problem) -> Definer:
+def new_definer(problem: Problem, watched_only: bool = False) -> Definer:
     measures = problem.measures
     assert measures
-    deals, columns = measures.deals, {name: getattr(measures, name) for name in Total.fields}
-    total_start, *sorted_columns = index_by(measures.place, len(deals.deal_of), *columns.values())
+    deals, is_kept = measures.deals, (problem.space.variables.columns["watchers"] != 0) | (not watched_only)
+    facts = [fact for fact in deals.facts if fact is Fact.LENGTH or is_kept[deals.variables(fact)].any()]
+    kept = is_kept[measures.variable]
+    columns = {name: getattr(measures, name)[kept] for name in Total.fields}
+    total_start, *sorted_columns = index_by(measures.place[kept], len(deals.deal_of), *columns.values())
     return Definer(
         deals=Records(
             Deal,
@@ -163,9 +166,9 @@ def new_definer(problem: Problem) -> Definer:
             first_list=deals.list_offsets[:-1],
             first_item=deals.item_offsets[deals.list_offsets[:-1]],
         ),
-        facts=[deals.facts.get(fact, -1) for fact in Fact],
+        facts=[deals.facts[fact] if fact in facts else -1 for fact in Fact],
         derived=deals.derived,
-        totals=Records(Total, len(measures.place), **dict(zip(columns, sorted_columns, strict=True))),
+        totals=Records(Total, int(kept.sum()), **dict(zip(columns, sorted_columns, strict=True))),
         total_start=total_start,
         table=measures.table,
         formula=measures.formula.fresh(),

@@ -51,7 +51,7 @@ class Worker:
         values = self.rng.integers(domains["low"], domains["high"], endpoint=True)
         groups = self.problem.groups
         values[groups.members] = groups.values[self._shuffled(owners(groups.offsets))]
-        return self._with_positions(values)
+        return self.with_positions(values)
 
     def fitted(self, values: Array) -> Array:
         """The values, changed as little as it takes to lie in the space."""
@@ -62,7 +62,7 @@ class Worker:
         values = np.clip(values, domains["low"], domains["high"])
         astray, unused = ~np.isin(wanted, held), ~np.isin(held, wanted)
         values[groups.members[astray]] = groups.values[unused][self._shuffled(group[unused])]
-        return self._with_positions(values)
+        return self.with_positions(values)
 
     def begin(self, calibrated: bool = True) -> None:
         """Make the blocks ready at the present values. `calibrated` evens out the constraints' steps."""
@@ -88,6 +88,14 @@ class Worker:
         self.search.value[:] = values
         reset(self.search)
 
+    def defined(self, values: Array) -> Array:
+        """Values of the space, with the facts and totals of their lists."""
+        scratch = Search(
+            space=self.problem.space, move=Move(variable=len(values)), value=values, trial=len(values)
+        )
+        define(new_definer(self.problem), scratch, 1)
+        return scratch.value
+
     def exchange(self, post: Any, wait: bool = True) -> list[Any]:
         """See `Meeting.exchange`. If a thread finished before this round, the run ends here for all."""
         posts = self.run.meeting.exchange(self.index, post, wait)
@@ -105,7 +113,7 @@ class Worker:
         order = self.rng.permutation(len(group))
         return order[stable_order(group[order])]
 
-    def _with_positions(self, values: Array) -> Array:
+    def with_positions(self, values: Array) -> Array:
         groups = self.problem.groups
         inverse = groups.inverse[owners(groups.offsets)]
         position = spans(filled(0, len(groups.inverse)), lengths(groups.offsets))

@@ -32,11 +32,14 @@ def run(worker: Worker) -> None:
         return
     worker.begin()
     problem = worker.problem
-    alone = [s for s in SPECIALISTS if s.applies(problem) and s.is_best_alone(problem)]
+    specialists = [specialist for specialist in SPECIALISTS if specialist.applies(problem)]
+    alone = [specialist for specialist in specialists if specialist.is_best_alone(problem)]
     if worker.running and alone and exhaustion.states(problem) > _MOST_EXHAUSTED:
         alone[0].start(worker)(math.inf)
     elif worker.running:
         kit = Kit(worker)
+        for specialist in specialists[:1]:  # its first state is a far better start than a descent's
+            kit.consult(specialist, cooling.first_work(worker))
         cooling.descend(worker, kit.walk)
         if worker.running:
             Race(kit).run()

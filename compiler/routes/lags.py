@@ -23,6 +23,7 @@ class Lags:
 
     covered: Array  # a mask of the atoms of H
     start: Array  # by member, a variable or -1
+    origin: Array  # by member, the time on a common clock at which its variable is 0
     kind: Array  # by list, or -1 if it has no gaps
     gaps: list[Array]
     release: dict[int, Array]
@@ -37,6 +38,7 @@ class _Row:
     data: Array
     starts: Array  # by member; -1 where it is data
     sign: int
+    origins: Array
     own: Array  # by constraint: another variable or -1
 
 
@@ -50,7 +52,7 @@ def find_lags(reading: Reading) -> Lags | None:
         return None
     finder.add_ends()
     pinned = distinct(np.array(finder.pinned, np.int64))
-    return Lags(finder.covered, finder.start, finder.kind, finder.gaps, *finder.ends, pinned)
+    return Lags(finder.covered, finder.start, finder.origin, finder.kind, finder.gaps, *finder.ends, pinned)
 
 
 class _Finder:
@@ -61,7 +63,7 @@ class _Finder:
         self.covered, self.start = np.zeros(len(atoms), bool), np.full(len(reading.deal_of), -1)
         self.kind, self.gaps = np.full(len(self.deals.deal_of), -1), list[Array]()
         self.ends: tuple[dict[int, Array], dict[int, Array]] = {}, {}
-        self.pinned: list[int] = []
+        self.origin, self.pinned = np.zeros(len(self.start)), list[int]()
 
         # Each summand is a start that a fact picks, data that the fact picks, or another variable.
         nodes, op = self.items.node, self.circuit.op[self.items.node]
@@ -136,6 +138,8 @@ class _Finder:
                     or (not row.sign and (row.own >= 0).any())
                 ):
                     return None
+                if row.sign:
+                    self.origin[members_of(self.deals, deal)] = row.origins
                 tails.append((tail, row.own, row.sign, np.ceil(row.data)))
         low, high = (
             np.where(starts >= 0, ends[np.maximum(starts, 0)], 0) for ends in (outline.low, outline.high)
@@ -174,7 +178,7 @@ class _Finder:
                     self.covered[chosen[at]] = True
 
     def _rows(self, atoms: Array, size: int) -> list[tuple[Array, _Row]]:
-        """Atoms in rising order, grouped by how they pick a start; nothing if any is not such a constraint."""
+        """Atoms in rising order, grouped by how they pick a start; nothing if any is of another form."""
         circuit, items = self.circuit, np.isin(self.rows, atoms).nonzero()[0]
         row, nodes, coef = (
             atoms.searchsorted(self.rows[items]),
@@ -195,7 +199,7 @@ class _Finder:
         found = []
         for _, some in groups(np.unique(keys, return_inverse=True)[1]):
             if (at := element[some[0]]) < 0:
-                found.append((atoms[some], _Row(data[some], np.full(size, -1), 0, own[some])))
+                found.append((atoms[some], _Row(data[some], np.full(size, -1), 0, np.zeros(size), own[some])))
                 continue
             picked = (
                 self.reading.tabulate(index.node[at : at + 1], size)[0] * index.coef[at] + index.const[at]
@@ -209,10 +213,11 @@ class _Finder:
             is_plain = (circuit.op[entries.node] <= Op.VARIABLE) & (self.reading.role[starts] == OTHER)
             if len(slopes) != 1 or not is_plain.all() or (own_coef[some] != -slopes[0])[own[some] >= 0].any():
                 return []
+            origins = np.floor(entries.const / slopes[0])
             steps = (data[some] + entries.const) / abs(slopes[0])
             # Floats within the tolerance count as equal, so they must not be rounded up.
             steps -= 1e-12 * np.abs(entries.const / slopes[0]) * (steps % 1 != 0)
-            found.append((atoms[some], _Row(steps, starts, int(np.sign(slopes[0])), own[some])))
+            found.append((atoms[some], _Row(steps, starts, int(np.sign(slopes[0])), origins, own[some])))
         return found
 
 

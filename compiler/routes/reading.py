@@ -28,13 +28,14 @@ class Reading:
     def __init__(self, outline: Outline, measures: Measures) -> None:
         self.outline, self.measures, self.deals = outline, measures, measures.deals
         source, deals = outline.analysis.circuit, self.deals
-        rebuilt = self._assuming(goes_on=1)
+        self._rebuilt = rebuilt = self._assuming(goes_on=1)
         self.circuit, self.algebra = rebuilt.rules.circuit, rebuilt.rules.algebra
         lengths = deals.variables(Fact.LENGTH)
         more = self.circuit.variables(np.maximum(source.sizes[lengths] - 1, 1))
         rebuilt.replace(lengths, self.algebra.affine(rebuilt.rules.settle(more), shift=1))
         rebuilt.build(join([atoms.terms.node for atoms in outline.levels], np.int32))
         self.levels = [rebuilt.of(atoms.terms) for atoms in outline.levels]
+        self.levels[0] = self._sole_options(self.levels[0])
         self.support = Support(self.circuit, np.ones(len(self.circuit), bool))
         # By variable, and -1 last: what it is, and of which member, list or total.
         self.role, self.subject = (np.full(len(self.circuit.sizes) + 1, OTHER) for _ in range(2))
@@ -47,6 +48,20 @@ class Reading:
         rebuilt = Rebuilt(source, np.zeros(len(source), bool))
         rebuilt.replace(variables, Terms.constant(goes_on, len(variables)))
         return rebuilt
+
+    def _sole_options(self, atoms: Terms) -> Terms:
+        """Where all but one side of an `or` can no longer hold, that side's h."""
+        rows = ((self.circuit.op[atoms.node] == Op.MAX) & (atoms.coef < 0)).nonzero()[0]
+        sides, offsets = self.circuit.arguments(atoms.node[rows])
+        row = rows[owners(offsets)]
+        sides = self.algebra.affine(sides.as_real(), atoms.coef[row], atoms.const[row])
+        can_hold = self.circuit.bounds(sides)[0] <= 0
+        sole = can_hold & (np.bincount(row, can_hold)[row] == 1)
+        return atoms.replaced(row[sole], sides[sole])
+
+    def assumed(self, terms: Terms) -> Terms:
+        """Terms below the outline's atoms, in this circuit."""
+        return self._rebuilt.of(terms)
 
     def vanish_without_next(self, terms: Terms) -> Array:
         """Which of the outline's terms are 0 unless some member has a next."""

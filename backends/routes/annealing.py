@@ -1,0 +1,92 @@
+"""The loop that draws trials, accepts them by Metropolis's rule, and adapts the weights of the limits."""
+
+import math
+
+from lsm.backends.engine.legs import Leg, progress
+from lsm.backends.engine.search import Search, running
+from lsm.backends.parts.heat import Heat, exponential
+from lsm.backends.routes.exchanges import Splicer
+from lsm.backends.routes.rebuild import Wrecker
+from lsm.backends.routes.verdict import Judge, highest_peak
+from lsm.compiler.native import Reals, call, entry, kernel
+from lsm.compiler.proximity.state import uniform
+from lsm.compiler.routes.gauges import HARD
+
+_ROUND = 24  # ruins between two looks at the weights
+_URGENT, _HEAVIEST = 1.2, 1e15
+
+
+class Annealer(Heat):
+    wrecker: Wrecker
+    splicer: Splicer
+    wreck: int
+    recreate: int
+    exchange: int
+    exchanges: int  # for each ruin
+    tighten: float
+    loosen: float
+    lightest: Reals  # by column, and last for warp
+    done: float
+    hot: float
+    cold: float
+    squeeze: float
+
+
+@kernel
+def adapt_weights(annealer: Annealer, judge: Judge) -> None:
+    """A kind of limit grows heavier while any list passes it, and lighter while none does."""
+    fleet, tighten = judge.fleet, _URGENT if judge.best_harm else annealer.tighten
+    for column in range(1, fleet.width + (len(fleet.windows) > 0)):
+        factor = annealer.loosen
+        for place in range(len(fleet.routes)):
+            route, at = fleet.routes[place], place * fleet.width + column
+            if route.harm > 0 and not route.is_frozen:
+                is_passed = route.warp > 0 if column == fleet.width else fleet.amount[at] > 0
+                factor = tighten if is_passed else factor
+        if column == fleet.width:
+            fleet.warp_weight = min(max(fleet.warp_weight * factor, annealer.lightest[column]), _HEAVIEST)
+        for place in range(len(fleet.routes) if column < fleet.width else 0):
+            gauge = fleet.gauges[place * fleet.width + column]
+            if gauge.rule == HARD:
+                gauge.slope = min(max(gauge.slope * factor, annealer.lightest[column]), _HEAVIEST)
+
+
+@kernel
+def level_peaks(annealer: Annealer, judge: Judge, search: Search) -> None:
+    """Price each list above some level as if it were the highest. The level is drawn above the mean."""
+    fleet, peak, mean = judge.fleet, highest_peak(judge), 0.0
+    for place in range(len(fleet.routes)):
+        mean += fleet.amount[place * fleet.width + judge.peak_column] / len(fleet.routes)
+    level = (
+        peak
+        - uniform(search) ** 2 * (peak - mean)
+        - annealer.squeeze * annealer.temperature / judge.peak_price
+    )
+    for place in range(len(fleet.routes)):
+        fleet.gauges[place * fleet.width + judge.peak_column].limit = level
+
+
+@entry
+def anneal(annealer: Annealer, search: Search, leg: Leg, work: int) -> int:
+    """Go on cooling for about so much work. Returns whether the leg has more to it."""
+    judge, end = annealer.wrecker.judge, search.work + work
+    while search.work < end:
+        annealer.done = done = progress(leg, search)
+        if done >= 1:
+            return 0
+        annealer.temperature = annealer.hot * math.pow(annealer.cold / annealer.hot, done)
+        if judge.peak_column:
+            level_peaks(annealer, judge, search)
+        for trial in range(_ROUND * (1 + annealer.exchanges)):
+            if not running(search):
+                break
+            search.steps += 1
+            bound = annealer.temperature * exponential(annealer, search)
+            if trial < _ROUND:
+                call(annealer.wreck, annealer.wrecker, search)
+                call(annealer.recreate, annealer.wrecker, search, bound)
+            else:
+                call(annealer.exchange, annealer.splicer, search, bound)
+        adapt_weights(annealer, judge)
+        search.work += 2 * len(judge.fleet.gauges)
+    return 1

@@ -1,0 +1,191 @@
+"""The route specialist: what it covers, and its running figures against the whole model's."""
+
+import math
+
+import numpy as np
+import pytest
+
+import lsm
+from lsm.backends.engine.run import Limits, Run
+from lsm.backends.routes import exchanges, rebuild, verdict
+from lsm.backends.routes.router import Router
+from lsm.compiler.proximity import measures
+from lsm.compiler.routes import Routes
+
+HEAD = """
+param n, K: int
+param x[0..n], y[0..n], demand[0..n], ready[0..n]: int
+let d[a in 0..n, b in 0..n] = round(hypot(x[a] - x[b], y[a] - y[b]))
+let C = 1..n
+let V = 1..K
+var r[V]: list(C)
+let length[k in V] = sum(d[a, b] for (a, b) in pairwise([0] + r[k] + [0]))
+let load[k in V] = sum(demand[c] for c in r[k])
+"""
+SERVED = "constraint Partition(r)\n"
+LOADED = SERVED + "constraint load[k] <= 8 * n // K for k in V\n"
+STARTS = "var s[c in C]: ready[c]..ready[c] + 150\n"
+TRAVEL = "constraint s[a] + 5 + d[a, b] <= s[b] for k in V for (a, b) in pairwise(r[k])\n"
+COVERED = {
+    "plain": LOADED + "minimize sum(length)",
+    "indices": LOADED
+    + """minimize sum(sum(d[r[k][i - 1], r[k][i]] for i in 1..len(r[k]) - 1)
+        + (d[0, r[k][0]] + d[r[k][len(r[k]) - 1], 0] if len(r[k]) > 0 else 0) for k in V)""",
+    "membership": SERVED
+    + "constraint sum(demand[c] for c in C if c in r[k]) <= 8 * n // K for k in V\nminimize sum(length)",
+    "unequal": SERVED
+    + """constraint load[k] <= (4 + 2 * k) * n // K and len(r[k]) <= n // 2 for k in V
+        minimize sum((1 + k / 4) * length[k] + 20 * k * (len(r[k]) > 0) for k in V)""",
+    "depots": LOADED + "minimize sum(d[a, b] for k in V for (a, b) in cycle([k % 3] + r[k]))",
+    "uphill": LOADED
+    + "minimize sum(d[a, b] * 0.5 + max(0, y[b] - y[a]) for k in V for (a, b) in pairwise([0] + r[k]))",
+    "limit": LOADED + "constraint length[k] / 3 + load[k] <= 200.5 for k in V\nminimize sum(length)",
+    "overtime": SERVED
+    + """soft length[k] <= 150 penalty 2 * (length[k] - 150) for k in V
+        soft load[k] <= 20 penalty 35 for k in V
+        minimize sum(length)""",
+    "prizes": """constraint Disjoint(r)
+        constraint length[k] <= 160 for k in V
+        constraint any(1 in r[k] for k in V)
+        maximize sum(load) - sum(length) / 100""",
+    "skipped": """constraint Disjoint(r)
+        soft any(c in r[k] for k in V) penalty 6 * demand[c] for c in C
+        minimize sum(length)""",
+    "min-max": SERVED + "minimize max(length)",
+    "ranked": LOADED + "minimize sum(len(r[k]) > 0 for k in V)\nminimize sum(length)",
+    "skills": LOADED + "constraint c not in r[1 + c % K] for c in C\nminimize sum(length)",
+    "all used": LOADED + "constraint len(r[k]) >= 1 for k in V\nminimize sum(length)",
+    "windows": LOADED + STARTS + TRAVEL + "minimize sum(length)",
+    "speeds": LOADED + STARTS + TRAVEL.replace("d[a, b]", "d[a, b] / (1 + k % 2)") + "minimize sum(length)",
+    "shifts": LOADED
+    + STARTS
+    + TRAVEL
+    + """constraint len(r[k]) > 0 -> s[r[k][0]] >= 10 * k + d[0, r[k][0]] for k in V
+        constraint s[r[k][len(r[k]) - 1]] <= 340 for k in V if len(r[k]) > 0
+        minimize sum(length)""",
+    "lateness": LOADED
+    + STARTS
+    + TRAVEL
+    + "minimize sum(length) + sum(2 * max(0, s[c] - ready[c] - 20) for c in C)",
+    "barred": LOADED
+    + "constraint (a + b) % 5 != 0 for k in V for (a, b) in pairwise(r[k])\nminimize sum(length)",
+    "bins": LOADED + "minimize sum(k * (load[k] > 0) for k in V)",
+}
+PARTLY = {
+    "pairs": SERVED
+    + """constraint c in r[k] -> c + 9 in r[k] and position(r[k], c) < position(r[k], c + 9)
+            for k in V for c in 1..9
+        minimize sum(length)""",
+    "together": LOADED + "constraint (1 in r[k]) == (2 in r[k]) for k in V\nminimize sum(length)",
+    "balance": LOADED + "minimize sum(length) + sum(load[k] * load[k] for k in V)",
+    "types": SERVED
+    + """var big[V]: bool
+        constraint load[k] <= (5 + 5 * big[k]) * n // K for k in V
+        minimize sum(length) + 40 * sum(big)""",
+    "makespan": LOADED + STARTS + TRAVEL + "minimize sum(length) + max(s)",
+    "optional": """constraint Disjoint(r)
+        constraint (1 in r[1]) != (2 in r[2])
+        maximize 9 * sum(load) - sum(length)""",
+}
+MODELS = COVERED | PARTLY
+
+
+def data(n, lists, seed=0):
+    rng = np.random.default_rng(seed)
+    columns = {"x": 100, "y": 100, "demand": 9, "ready": 200}
+    return {"n": n, "K": lists} | {name: 1 + rng.integers(top, size=n + 1) for name, top in columns.items()}
+
+
+def router_of(name, n=24, lists=4):
+    problem = lsm.compile(HEAD + MODELS[name], **data(n, lists)).prepare()
+    worker = Run(problem, Limits(), None).workers[0]
+    worker.begin()
+    router = Router(worker, problem.found(Routes))
+    router.construct()
+    router.weigh_limits(30)
+    router.wrecker.longest = 4
+    return router
+
+
+def figures(router):
+    fleet, lists = router.fleet, router.fleet.routes.columns
+    placed = fleet.owner >= 0
+    times = fleet.timings.columns[placed[: len(fleet.timings)]].tolist()
+    parts = (
+        fleet.amount,
+        fleet.leg[placed],
+        fleet.rank[placed],
+        lists["warp"],
+        lists["lateness"],
+        lists["home"],
+    )
+    return np.concatenate([*parts, np.ravel(times), [router.judge.cost, router.judge.harm]])
+
+
+def energy(router):
+    fleet, gauges, lists = router.fleet, router.fleet.gauges.columns, router.fleet.routes.columns
+    over = fleet.amount - gauges["limit"]
+    charges = np.where(
+        gauges["rule"] == 0, fleet.amount, (over > 0) * (gauges["slope"] * over + gauges["step"])
+    )
+    return charges.sum() + fleet.warp_weight * lists["warp"].sum()
+
+
+def check_trials(router):
+    """After any trial, kept or not, all figures are a recount's, and the model's up to one constant."""
+    search, judge, offsets = router.worker.search, router.judge, []
+    for trial in range(120):
+        before, bound = energy(router), (math.inf, 20.0, -1e6)[trial % 3]
+        if trial % 2:
+            rebuild.wreck(router.wrecker, search)
+            rebuild.recreate(router.wrecker, search, bound)
+        elif exchanges.exchange(router.annealer.splicer, search, bound) and not router.fleet.has_rates:
+            assert energy(router) - before == pytest.approx(router.annealer.splicer.promise, abs=1e-6)
+        running, judge.best_harm = figures(router), math.inf
+        verdict.review(judge, search, 1)
+        assert running == pytest.approx(figures(router), abs=1e-6)
+        router.report()
+        assert (judge.best_harm == 0) == (search.cost[0] == 0)
+        offsets.append(search.cost[1:] @ router.routes.scales[1:] - judge.best_cost)
+    assert np.ptp(offsets) < 1e-5
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_running_figures(name):
+    router = router_of(name)
+    assert router.side.exists == (name in PARTLY)
+    check_trials(router)
+
+
+@pytest.mark.parametrize("lists", [1, 2, 16])
+@pytest.mark.parametrize("name", ["membership", "skipped", "windows"])
+def test_any_number_of_lists(name, lists):
+    check_trials(router_of(name, n=50, lists=lists))
+
+
+def test_arcs_from_a_formula(monkeypatch):
+    monkeypatch.setattr(measures, "LARGEST_TABLE", 4)
+    router = router_of("plain")
+    assert (router.fleet.gauges.columns["stride"] < 0).any()
+    check_trials(router)
+
+
+@pytest.mark.parametrize("name", ["unequal", "prizes", "min-max", "together"])
+def test_it_reaches_the_optimum_that_enumeration_proves(name, monkeypatch):
+    model = lsm.compile(HEAD + MODELS[name], **data(6, 2))
+    proof = model.solve(steps=3_000_000, threads=1)
+    assert proof.status == "optimal"
+    monkeypatch.setattr("lsm.backends.portfolio._MOST_EXHAUSTED", 0)
+    assert model.solve(steps=20_000, threads=1).objective == pytest.approx(proof.objective)
+
+
+def test_threads_that_share_the_routes_repeat_a_run():
+    model = lsm.compile(HEAD + MODELS["plain"], **data(300, 20))
+    one, other = (model.solve(steps=60_000, threads=2) for _ in range(2))
+    assert one.status == "feasible"
+    assert one.values == other.values
+    assert model.solve(steps=100, start=one).objective <= one.objective
+
+
+def test_the_example_solves_a_published_instance(shared):
+    assert lsm.load(shared / "instances/cvrp/A-n32-k5.vrp").solve(steps=200_000).objective == [784]

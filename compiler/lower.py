@@ -12,7 +12,7 @@ from lsm.compiler.circuit import Circuit, Terms
 from lsm.compiler.columns import CHUNK, Array, is_uniform, join, lengths, release_memory, stretches
 from lsm.compiler.ground.model import Grounded
 from lsm.compiler.presolve import Stage, Translation, first_stage, presolve
-from lsm.compiler.proximity import arcs, clauses, components, distinct, general, rows, tables, unary
+from lsm.compiler.proximity import arcs, boxes, clauses, components, distinct, general, rows, tables, unary
 from lsm.compiler.proximity.block import Kind, Plan, Recogniser
 from lsm.compiler.proximity.measures import Measures, measure
 from lsm.compiler.proximity.state import Space
@@ -31,6 +31,7 @@ RECOGNISERS: tuple[Recogniser, ...] = (
     arcs.recognise,
     clauses.recognise,
     distinct.recognise,
+    boxes.recognise,
     components.recognise,
     tables.recognise,
     rows.recognise,

@@ -86,7 +86,9 @@ class Race:
         if (1 + 1.5 * _GROWTH) * self._turns * work <= self.left:
             return work
         del self.ranking[1 if is_solved else self.worker.run.limits.threads :]
-        return self.left * (1 - _LATER_OBJECTIVES) if self.refiners else math.inf
+        # Another thread may have nothing left, while this one still has steps to use up.
+        last = max(self.left * (1 - _LATER_OBJECTIVES), cooling.first_work(self.worker))
+        return last if self.refiners else math.inf
 
     def _refine(self, work: float) -> None:
         for arm in self.refiners:

@@ -14,7 +14,7 @@ from lsm.compiler.ground.walks import walk_along
 from lsm.dsl import syntax
 from lsm.dsl.syntax import Expression
 
-_UNORDERED = {"sum", "min", "max", "len", "AllDifferent", "NoOverlap", "Cumulative"}
+_UNORDERED = {"sum", "min", "max", "len", "AllDifferent", "NoOverlap", "NoOverlap2D", "Cumulative"}
 
 
 def call(node: syntax.Call, frame: Frame) -> Value | None:

@@ -154,7 +154,9 @@ class Annealing:
         main, side = self.worker.search, self.side.search
         side.weight[:], side.scale[:], side.leg_cost[:] = method.weights, method.scale, math.inf
         side.steps, side.limit, side.finished_at = main.steps, main.limit, -1
-        self.side.load(self.builder.mended(side.best if side.best_cost[0] == 0 else side.value))
+        # Short of a solution, a state about as good as the best is likelier to lead to one.
+        goes_on = side.best_cost[0] > 0 and side.cost[0] <= 1.2 * side.best_cost[0] + 2
+        self.side.load(self.builder.mended(side.value if goes_on else side.best))
         side.capped, side.ceiling[:] = method.held, math.inf if side.violated else side.cost
         bests, began, leg = side.bests, side.work, legs.new_leg(self.side, work)
         revised = cooling.run_leg(

@@ -1,11 +1,14 @@
 """Connected sets of nodes in fixed graphs: they are grown from seeds, and no move may then split one."""
 
 import math
+from dataclasses import replace
 
+from lsm.backends import moves
 from lsm.backends.engine import legs
 from lsm.backends.engine.search import Search
 from lsm.backends.engine.worker import Worker
 from lsm.backends.moves.change import is_free
+from lsm.backends.moves.mover import mask_of
 from lsm.backends.moves.swap import admits
 from lsm.backends.parts import cooling, penalty
 from lsm.backends.parts.cooling import Range, Style
@@ -18,6 +21,7 @@ from lsm.compiler.proximity.components import Components, cost_at
 from lsm.compiler.proximity.state import below
 
 _STARTS = 3
+_WORK_TO_MELT = 100_000  # for each node
 _LAST_LEG = 6  # it is at least so many times as long as the round before
 _STYLE = Style(least_hot=0.4, rise=0.002, tighten=0.01, loosen=0.05)
 
@@ -120,10 +124,17 @@ class Districts:
         block = worker.blocks[number]
         assert isinstance(block, Components)
         self.worker, self.guard = worker, Guard(block=block, bit=number)
-        self.walk = new_walk(repertoire(worker))
+        # Other moves of nodes seldom keep the parts whole, and then fray them.
+        is_node = mask_of(worker.problem, block.variable[block.variable >= 0])
+        kinds = moves.available(worker)
+        kinds = [kind for kind in kinds if kind.name in ("border", "change") or not is_node[kind.anchors].all()]
+        self.walk = new_walk(repertoire(worker, kinds))
         self.walk.vetoes, self.walk.censor = splits.load(), self.guard.address
         self.unit, self.work = worker.search.weight.copy(), 8 * cooling.first_work(worker)
         self.temperatures = Range.wide(penalty.calibrate(worker).finest(worker.search.scale))
+        self.penalty = worker.search.scale[0]
+        # The best state so far may be scattered, which H counts for little.
+        self.closest = math.inf, worker.search.value.copy()
 
     def search(self, work: float) -> None:
         """Which parts lie side by side hardly changes in a leg, so new starts are tried before the last."""
@@ -133,14 +144,24 @@ class Districts:
             for _ in range(_STARTS):
                 if worker.running:
                     self._cool(self._grown(), min(work, self.work, legs.left(worker) / 4) / 2 / _STARTS)
-            self._cool(worker.search.best, work / 2 if is_last else self.work / 2)
+            self._cool(worker.search.best if worker.search.best_cost[0] == 0 else self.closest[1], work / 2 if is_last else self.work / 2)
             self.work *= 2
 
     def _cool(self, values: Array, work: float) -> None:
-        self.worker.search.weight[:] = self.unit
+        search = self.worker.search
+        search.weight[:], search.scale[0] = self.unit, min(search.scale[0], self.penalty)
         self.worker.load(values)
         leg = legs.new_leg(self.worker, max(work, 1e4))
-        self.temperatures = cooling.run_leg(self.worker, self.walk, _STYLE, self.unit, self.temperatures, leg)
+        # Borders that melt take long to get smooth again.
+        warmth = min(work, legs.left(self.worker)) / (_WORK_TO_MELT * len(values))
+        known, style = self.temperatures, _STYLE
+        if warmth < 1:
+            hot = max(style.least_hot * warmth**0.5, 2 * known.cold)
+            known, style = replace(known, hot=hot), replace(style, least_hot=0)
+        revised = cooling.run_leg(self.worker, self.walk, style, self.unit, known, leg)
+        self.temperatures = self.temperatures if warmth < 1 else revised
+        if search.cost[0] < self.closest[0]:
+            self.closest = search.cost[0], search.value.copy()
 
     def _grown(self) -> Array:
         block, search = self.guard.block, self.worker.search

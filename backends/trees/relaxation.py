@@ -23,6 +23,7 @@ from lsm.compiler.trees import Trees
 _SHARE = 0.25  # of the run, at most
 _ITERATIONS, _ROUNDS = 1000, 10
 _WORK_AN_EDGE = 25
+_CACHED = 20_000  # nodes; with more, an edge takes longer
 _FIRST_STEP, _LAST_STEP = 0.2, 0.002  # the least steps, against the typical alpha
 
 
@@ -177,9 +178,12 @@ class Relaxation:
     def _ascend(self, gap: float) -> None:
         price, whole = self.rows.columns["price"], self.whole
         best, subset = (whole.bound, price.copy()), np.zeros(len(self.cost), bool)
-        affordable = _SHARE * legs.left(self.worker) / _WORK_AN_EDGE
+        left = legs.left(self.worker)
+        affordable = _SHARE * left / _WORK_AN_EDGE / min(1 + self.network.nodes / _CACHED, 5)
         rounds = int(min(_ROUNDS, affordable / 2 / (4 * len(self.cost))))
         for done in range(rounds):
+            if not self.worker.running or legs.left(self.worker) < (1 - _SHARE) * left:
+                break
             subset[self.forest.near[self.forest.near >= 0] >> 1] = subset[whole.via[whole.via >= 0]] = True
             ascent = self._ascent(subset.nonzero()[0])
             ascent.least_step = gap * _FIRST_STEP * (_LAST_STEP / _FIRST_STEP) ** (done / _ROUNDS)
@@ -190,8 +194,6 @@ class Relaxation:
                 math.ceil(total * (done + 1) / math.comb(rounds + 1, 2)),
                 span.load(),
             )
-            if not self.worker.running:
-                break
             gap = self._survey()[0]
             best = (whole.bound, price.copy()) if whole.bound > best[0] else best
         price[:] = best[1]

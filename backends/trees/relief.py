@@ -10,7 +10,8 @@ from lsm.compiler.native import Indices, Integers, Struct, call, entry, kernel
 from lsm.compiler.proximity.state import below
 
 _MOST_TRIALS = 40
-_MOST_FAILURES = 100  # more than successes
+_PASSES = 8
+_MOST_FAILURES = 100  # a success makes up for a few
 
 
 class Relief(Struct):
@@ -97,9 +98,9 @@ def relieve(relief: Relief, search: Search, end: int) -> int:
 @entry
 def relieve_all(relief: Relief, search: Search, relieve: int) -> None:
     forest, failures = relief.forest, 0
-    for _ in range(3):
+    for _ in range(_PASSES):
         for node in range(len(forest.tree)):
             for _edge in range(forest.graphs.degree[node] - forest.most[node]):
                 if failures < _MOST_FAILURES and running(search):
                     has_worked = call(relieve, relief, search, chosen_end(forest, node, 0))
-                    failures = max(failures + 1 - 2 * has_worked, 0)
+                    failures = max(failures + 1 - 8 * has_worked, 0)

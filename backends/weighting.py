@@ -161,7 +161,11 @@ def gain(weighting: Weighting, search: Search, criterion: int) -> None:
         offer(search, weighting.costly[at], -1)
     call(weighting.consider, weighting.choice, search)
     for _ in range(4 if search.objective else 0):
-        consider_candidates(weighting, search, OBJECTIVE, 8)
+        gather_candidates(search, OBJECTIVE, 8)
+        # A hint is the value that gains most, which for a wide bound is far from the one that harms least.
+        for index in range(search.candidates if criterion == BY_HARM else 0):
+            search.hint[index] = -1
+        call(weighting.consider, weighting.choice, search)
     if weighting.choice.variable >= 0:
         make_chosen(weighting, search, below(search, _TENURE) + 1)
 

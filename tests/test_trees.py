@@ -36,6 +36,7 @@ VARIANTS = {
     "other": EDGES + "var k: 0..9 constraint Tree(G, x) constraint degree(G, x, 0) * k >= 7 minimize k",
     "steiner": NODES + "constraint Tree(G, x, y) constraint y[0] and y[3] and y[5]" + COST,
     "steiner ports": NODES + "constraint Tree(G, x, y) constraint y[0] and y[3] and y[5]" + PORTS + COST,
+    "steiner leaf": NODES + "constraint Tree(G, x, y) and y[0] and y[5] and degree(G, x, 3) == 1" + COST,
     "by degree": EDGES + "constraint Tree(G, x, [v < 3 or degree(G, x, v) > 0 for v in G.nodes])" + COST,
     "prizes": NODES + "constraint Tree(G, x, y)" + COST + "- sum(v % 3 * 9 * y[v] for v in G.nodes)",
     "lone node": NODES + "constraint Tree(G, x, y)" + COST + "- sum(y[v] / (v + 2) for v in G.nodes)",
@@ -149,6 +150,11 @@ def test_a_hub_gets_the_nodes_that_gain_most_from_it():
         graph.edges[u, v]["weight"] = v if u == 0 else 100 * (v - u)
     result = lsm.load("bounded_tree", G=graph, ports=4).solve(steps=3000, threads=1)
     assert result.objective == [1 + 2 + 3 + 4 + 56 * 100]
+
+
+def test_a_bound_on_degrees_is_lowered_a_step_at_a_time():
+    source = EDGES + "constraint Tree(G, x) minimize max(degree(G, x, v) for v in G.nodes)"
+    assert lsm.compile(source, G=nx.complete_graph(70)).solve(steps=60_000, threads=1).objective == [2]
 
 
 def test_a_steiner_tree_of_three_terminals_meets_at_the_best_node():

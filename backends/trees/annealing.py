@@ -83,9 +83,9 @@ class Annealing:
                 long.append(self._moves("regraft", regraft, builder.paths, roams=False))
         leaps = new_walk(repertoire(side, long + others, focus=bool(others)), burst=2)
         steps = new_walk(repertoire(side, short + others, focus=bool(others)))
-        gap = builder.prices.gap * scale[min(1, len(scale) - 1)]
+        gap = builder.prices.gap * scale[self.trees.guide.level or min(1, len(scale) - 1)]
         wide = Range.wide(min(changes.finest(scale), gap / 4))
-        has_costs, strict = self.trees.guide.cost.any(), scale.copy()
+        has_costs, strict = self.trees.guide.level == 1, scale.copy()
         strict[0] = max(scale[0], 100 * gap) if has_costs else scale[0]
         methods = [
             Method(

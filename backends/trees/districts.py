@@ -21,9 +21,10 @@ from lsm.compiler.proximity.components import Components, cost_at
 from lsm.compiler.proximity.state import below
 
 _STARTS = 3
-_WORK_TO_MELT = 100_000  # for each node
+_WORK_TO_MELT = 10_000  # for each node
+_HOT = 0.35
 _LAST_LEG = 6  # it is at least so many times as long as the round before
-_STYLE = Style(least_hot=0.4, rise=0.002, tighten=0.01, loosen=0.05)
+_STYLE = Style(span=1, rise=0.002, tighten=0.01, loosen=0.05)
 
 
 class Growth(Struct):
@@ -127,8 +128,10 @@ class Districts:
         # Other moves of nodes seldom keep the parts whole, and then fray them.
         is_node = mask_of(worker.problem, block.variable[block.variable >= 0])
         kinds = moves.available(worker)
-        kinds = [kind for kind in kinds if kind.name in ("border", "change") or not is_node[kind.anchors].all()]
-        self.walk = new_walk(repertoire(worker, kinds))
+        kinds = [
+            kind for kind in kinds if kind.name in ("border", "change") or not is_node[kind.anchors].all()
+        ]
+        self.walk = new_walk(repertoire(worker, kinds, focus=False))
         self.walk.vetoes, self.walk.censor = splits.load(), self.guard.address
         self.unit, self.work = worker.search.weight.copy(), 8 * cooling.first_work(worker)
         self.temperatures = Range.wide(penalty.calibrate(worker).finest(worker.search.scale))
@@ -144,7 +147,10 @@ class Districts:
             for _ in range(_STARTS):
                 if worker.running:
                     self._cool(self._grown(), min(work, self.work, legs.left(worker) / 4) / 2 / _STARTS)
-            self._cool(worker.search.best if worker.search.best_cost[0] == 0 else self.closest[1], work / 2 if is_last else self.work / 2)
+            self._cool(
+                worker.search.best if worker.search.best_cost[0] == 0 else self.closest[1],
+                work / 2 if is_last else self.work / 2,
+            )
             self.work *= 2
 
     def _cool(self, values: Array, work: float) -> None:
@@ -154,12 +160,8 @@ class Districts:
         leg = legs.new_leg(self.worker, max(work, 1e4))
         # Borders that melt take long to get smooth again.
         warmth = min(work, legs.left(self.worker)) / (_WORK_TO_MELT * len(values))
-        known, style = self.temperatures, _STYLE
-        if warmth < 1:
-            hot = max(style.least_hot * warmth**0.5, 2 * known.cold)
-            known, style = replace(known, hot=hot), replace(style, least_hot=0)
-        revised = cooling.run_leg(self.worker, self.walk, style, self.unit, known, leg)
-        self.temperatures = self.temperatures if warmth < 1 else revised
+        known = replace(self.temperatures, hot=max(_HOT * min(warmth, 1) ** 0.5, 2 * self.temperatures.cold))
+        self.temperatures = cooling.run_leg(self.worker, self.walk, _STYLE, self.unit, known, leg)
         if search.cost[0] < self.closest[0]:
             self.closest = search.cost[0], search.value.copy()
 

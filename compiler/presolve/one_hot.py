@@ -16,7 +16,7 @@ def merge_one_hot(stage: Stage) -> Rewrite | None:
     op = circuit.op.take(stage.hard.terms.node)
     if not ((op == Op.HINGE) | (op == Op.ABS)).any():
         return None
-    reserved = stage.in_permutation | stage.arguments_of(Op.COMPONENTS)
+    reserved = stage.in_permutation | stage.switches_edges
     if (reserved | (circuit.sizes != 2)).all():
         return None
     counts = count_constraints(stage.analysis, stage.hard.terms)

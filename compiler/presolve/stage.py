@@ -95,7 +95,17 @@ class Stage:
     @cached_property
     def is_shuffled(self) -> Array:
         """Which variables have moves of their own, which would be lost if they were defined by others."""
-        mask: Array = self.in_permutation | self.arguments_of(Op.DISTINCT) | self.arguments_of(Op.COMPONENTS)
+        mask: Array = self.in_permutation | self.arguments_of(Op.DISTINCT) | self.switches_edges
+        return mask
+
+    @cached_property
+    def switches_edges(self) -> Array:
+        """Which variables are arguments of a count of components whose edges are not all fixed."""
+        circuit, mask = self.circuit, np.zeros(len(self.circuit.sizes), bool)
+        for node in (circuit.op == Op.COMPONENTS).nonzero()[0] if circuit.graphs else ():
+            arguments = circuit.arguments(np.array([node]))[0]
+            if arguments.symbolic[1 : 1 + len(circuit.graphs[arguments.const[0]][1])].any():
+                mask[circuit.first[arguments.node[circuit.op[arguments.node] == Op.VARIABLE]]] = True
         return mask
 
     def arguments_of(self, op: Op) -> Array:

@@ -13,7 +13,8 @@ from lsm.compiler.trees.network import Network
 
 @dataclass(frozen=True)
 class Guide:
-    cost: Array  # by edge, in the first objective
+    level: int  # of the first objective that has costs of edges or nodes, or 0
+    cost: Array  # by edge
     node_cost: Array
     least: Array  # by node, of its degree
     most: Array
@@ -26,11 +27,14 @@ class Guide:
 
 def guide(outline: Outline, network: Network, covered: Array) -> Guide:
     analysis, edges = outline.analysis, len(network.ends)
-    costs, is_linear = np.zeros(edges + network.nodes), len(outline.levels) <= 2
-    for atoms in outline.levels[1:2]:
+    costs, costly, is_linear = np.zeros(edges + network.nodes), 0, len(outline.levels) <= 2
+    for level, atoms in enumerate(outline.levels[1:], 1):
         objective = _over_switches(outline, network, analysis.forms(atoms.terms, filled(0, len(atoms)), 1))
         known = objective.source >= 0
         costs[objective.source[known]], is_linear = objective.coef[known], is_linear and bool(known.all())
+        if costs.any():
+            costly = level
+            break
     linear = linear_atoms(analysis, outline.levels[0].terms)
     rows = _over_switches(outline, network, replace(linear.forms, const=0 * linear.forms.const))
     usable = reduce_rows(np.logical_and, (rows.source >= 0) & (rows.source < edges), rows.offsets)
@@ -51,9 +55,8 @@ def guide(outline: Outline, network: Network, covered: Array) -> Guide:
     )
     other = (node < 0) & ~is_count
     favours_fewer = bool(is_linear and is_monotone and costs.min() >= 0)
-    return Guide(
-        costs[:edges], costs[edges:], least, most, rows.only(other), low[other], high[other], favours_fewer
-    )
+    limited = rows.only(other), low[other], high[other]
+    return Guide(costly, costs[:edges], costs[edges:], least, most, *limited, favours_fewer)
 
 
 def _over_switches(outline: Outline, network: Network, forms: Forms) -> Forms:

@@ -91,7 +91,7 @@ def shown(solo, trip):
     assert solo.chains.length == pytest.approx(trip.length, rel=1e-9)
     solo.best = solo.trip()
     solo.report(at_once=True)
-    return solo.search.cost.copy(), solo.best.total
+    return solo.search.cost.copy(), solo.best
 
 
 @pytest.mark.parametrize("size", [11, 70, 300])
@@ -132,7 +132,10 @@ def test_trips_cost_what_the_model_says(name, monkeypatch):
     trips.append(solo.trip())
     assert trips[-1].total <= min(trips[0].total, trips[2].total) + 1e-6
     figures = [shown(solo, trip) for trip in trips]
-    offsets = [total - cost @ solo.tour.scales for cost, total in figures if cost[0] == 0]
+    # A report may find a better first city for a trip with faults, so their tolls are left out.
+    sound = [(cost, trip.total) for cost, trip in figures if cost[0] == 0 and trip.toll < solo.tour.scales[0]]
+    assert all(trip.total > sound[-1][1] for cost, trip in figures if cost[0])
+    offsets = [total - cost @ solo.tour.scales for cost, total in sound]
     assert len(offsets) > 8
     assert np.ptp(offsets) < 1e-4
 

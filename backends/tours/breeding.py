@@ -5,10 +5,11 @@ The best is not the shortest, but the one that gains most for the variety of arc
 
 from lsm.backends.engine.legs import Leg, progress
 from lsm.backends.engine.search import running
+from lsm.backends.tours.assembly import conceive
 from lsm.backends.tours.chains import Chains
 from lsm.backends.tours.cycles import find_cycles, new_cycles
 from lsm.backends.tours.judge import toll_of
-from lsm.backends.tours.offspring import Offspring, conceive, new_offspring, spell, take_back
+from lsm.backends.tours.offspring import Offspring, new_offspring, spell, take_back
 from lsm.backends.tours.population import Population, bucket
 from lsm.compiler.native import Indices, Reals, Records, Struct, call, entry, kernel
 from lsm.compiler.proximity.state import below

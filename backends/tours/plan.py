@@ -6,7 +6,7 @@ from lsm.backends.tours.evolution import Evolution, blend
 from lsm.backends.tours.solo import Solo
 from lsm.backends.tours.team import Team
 
-_SMALLEST, _FIRST, _AMPLE, _LARGEST = 10, 20, 40, 400  # populations
+_SMALLEST, _FIRST, _AMPLE, _LARGEST = 10, 20, 24, 400  # populations
 _GROWTH = 3
 _MOST_CITIES = 20_000_000  # in all trips of a population
 _OPENING = 0.02  # of the run, for kicks

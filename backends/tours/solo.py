@@ -4,7 +4,8 @@ import numpy as np
 
 from lsm.backends.engine.legs import new_leg
 from lsm.backends.engine.worker import Worker
-from lsm.backends.tours.chains import descend, measure, new_chains
+from lsm.backends.tours.chains import measure
+from lsm.backends.tours.descent import descend, new_chains
 from lsm.backends.tours.greedy import build, new_greedy
 from lsm.backends.tours.judge import as_members, as_order, assess, new_judge
 from lsm.backends.tours.kicks import iterate, new_kicks

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from lsm.compiler.ground.inputs import EdgeList
+from lsm.compiler.ground.nested import PLAIN_INTEGER
 from lsm.dsl.errors import DataError
 from lsm.dsl.syntax import GRAPH_TYPES, Param
 from lsm.readers import FORMATS, find_format, json_data, npy
 from lsm.readers.instance import Instance
-from lsm.readers.source import PLAIN_INTEGER, FilePath, Source, quote, suffix_of
+from lsm.readers.source import FilePath, Source, quote, suffix_of
 from lsm.sheets import files, frames, offers
 from lsm.sheets.binding import is_single
 from lsm.sheets.offers import Params

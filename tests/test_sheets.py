@@ -217,6 +217,14 @@ def test_layouts(declarations, text, value):
         ("param v: graph", "from,to,km,min\n1,2,5,6", "expected the columns from, to and perhaps weight"),
         ("param v: set", "CA\nNY\nID\nTX", "'CA' could be a heading or data"),
         (IMPLIED, ",p,q,Total\nx,1,2,3", "row 1, column 4: this column adds up"),
+        (
+            "param v: table(a: int, b: int) key(a, b)",
+            "a,b\n1,2\n1,3\n1,2",
+            "row 4, column 1 ('a'): this repeats the key (1, 2) of row 2",
+        ),
+        ("param v: table(id: str, weight: int = 1)", "id,wieght\na,2", "did you mean 'wieght'"),
+        (KNOWN + " = 0", "a,b,n\ny,q,5.5", "row 2, column 3 ('n'): v['y', 'q'] must be an integer"),
+        ("param v: table(day: date)", "day\n03/04/2027", "row 2, column 1 ('day'): '03/04/2027' could mean"),
         ("param v: int", "1\n2", "expected one value"),
     ],
 )
@@ -272,6 +280,52 @@ def test_random_arrays_are_read_right_or_refused():
             refused.append(error.message)
     assert len(refused) < 40
     assert all("could " in message for message in refused)
+
+
+@pytest.mark.parametrize(
+    ("declarations", "text", "value"),
+    [
+        (
+            "param v: table(id: str, n: int = 5, m: int = n + 1)",
+            "id,n\na,\nb,1",
+            [{"id": "a", "n": 5, "m": 6}, {"id": "b", "n": 1, "m": 2}],
+        ),
+        ('param v: table(id: int, tag: str = "none")', "id,tag\n1,", [{"id": 1, "tag": "none"}]),
+        (KNOWN + " = 0", "a,b,n\ny,q,5", {"x": {"p": 0, "q": 0, "r": 0}, "y": {"p": 0, "q": 5, "r": 0}}),
+        (KNOWN + " = 2", ",p,r,q\nx,1,3\ny,4,6,5", MATRIX),
+        (IMPLIED + " = 2", "a,b,n\nx,p,1\ny,p,4\ny,q,5", NARROW),
+        ("param v[1..2]: set = {9}", "id,to\n2,3", {"1": [9], "2": [3]}),
+        (
+            "param v: table(day: date)",
+            "day\n03/04/2027\n13/04/2027",
+            [{"day": "2027-04-03"}, {"day": "2027-04-13"}],
+        ),
+        ("param v: set", "3 Apr 2027\n04.04.2027", ["2027-04-03", "2027-04-04"]),
+        ("param D: set param v[D]: int", "day,n\n03.04.2027,5", {"2027-04-03": 5}),
+        (
+            'param v[1..1, date("2027-04-03")..date("2027-04-04")]: int',
+            "who,4 Apr 2027,3 Apr 2027\n1,6,5",
+            {"1": {"2027-04-03": 5, "2027-04-04": 6}},
+        ),
+        ("param v: date", "v,3 April 2027", "2027-04-03"),
+        ('param v: table(at: {("Mon", 3)})', 'at\n"Mon, 3"', [{"at": ["Mon", 3]}]),
+        (
+            'param T: table(a: str, b: int) key(a, b) = [("x", 1)] param v[T]: int',
+            "b,a,v\n1,x,5",
+            {"x": {"1": 5}},
+        ),
+    ],
+)
+def test_defaults_dates_and_keys(declarations, text, value):
+    assert bound(declarations, csv(text)) == value
+
+
+def test_date_cells_are_dates():
+    model = "param Days: set param need[Days]: int output it = [d + need[d] for d in Days]"
+    day = datetime.date(2027, 4, 3)
+    sources = workbook(Days=[["day", "need"], [day, 1]]), csv("day,need\n2027-04-03,1")
+    for source in (*sources, pd.DataFrame({"day": [pd.Timestamp(day)], "need": [1]})):
+        assert outputs(model, source)["it"] == ["2027-04-04"]
 
 
 def test_a_digraph_keeps_its_directions():

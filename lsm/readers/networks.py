@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from lsm.compiler.ground.nested import PLAIN_INTEGER
 from lsm.dsl.errors import DataError
 from lsm.readers.instance import Instance
-from lsm.readers.source import PLAIN_INTEGER, Source
+from lsm.readers.source import Source
 
 
 def read_graphml(source: Source) -> Instance:

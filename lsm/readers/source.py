@@ -1,7 +1,6 @@
 """A file's text, and errors that point into it."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,7 +12,6 @@ FilePath = str | os.PathLike[str]
 
 # The most variables or nodes that a file may declare: a header alone must not exhaust memory.
 MAX_COUNT = 10**8
-PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _QUOTE_WIDTH = 40
 
 

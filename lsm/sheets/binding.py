@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from lsm.compiler.columns import Array, group_offsets, offsets_of
+from lsm.compiler.ground.arrays import Indexed
 from lsm.compiler.ground.inputs import Columns, Deferred, Ragged, RepeatedKey
 from lsm.compiler.ground.plain import Unfit
 from lsm.compiler.ground.scope import Scope
+from lsm.compiler.ground.sparse import read_sparse
 from lsm.compiler.ground.typed import read_typed
 from lsm.compiler.ground.values import Value
 from lsm.dsl import syntax
@@ -20,7 +22,7 @@ from lsm.sheets.arrangement import Key, Wanted, arrange, arrange_groups, key_col
 from lsm.sheets.entries import find_entries, first_repeat
 from lsm.sheets.headers import below_titles, refuse_totals, with_header
 from lsm.sheets.kinds import convert, split
-from lsm.sheets.members import Part, index_names, parts_of, value_part
+from lsm.sheets.members import Part, index_names, parts_of, read_members
 from lsm.sheets.plain import read_collection, read_edges
 from lsm.sheets.sheet import Cells, Sheet, is_filled, objects, spell
 
@@ -52,12 +54,19 @@ def _values(scope: Scope, kind: syntax.Type, cells: Cells) -> Array:
         items, offsets = members.tolist(), group_offsets(owners, len(cells)).tolist()
         return objects([items[start:stop] for start, stop in pairwise(offsets)])
     if kind.of is not None:
-        return value_part(scope, kind).read(cells)
+        return read_members(scope, kind.of, cells)
     if kind.kind in (*syntax.GRAPH_TYPES, "table"):
         if not cells.sheet.is_frame:
             raise cells.sheet.error(f"a cell cannot hold a {kind.kind}")
         return cells.values
     return convert(cells, kind.kind)
+
+
+def _optional_values(scope: Scope, kind: syntax.Type, cells: Cells) -> Array:
+    """None stands for an empty cell, which takes its column's default."""
+    filled, values = np.flatnonzero(is_filled(cells.values)), np.full(len(cells), None)
+    values[filled] = _values(scope, kind, cells.take(filled))
+    return values
 
 
 class SingleValue(Deferred):
@@ -98,7 +107,7 @@ class _OnSheet(Deferred):
             parts = [part for axis, loop in axes for part in parts_of(scope.world, axis, index_names(loop))]
             shape = scope.layout.shape if len(parts) == len(param.indices) else None
         kind = "str" if kind == "member" else kind
-        return Wanted(param.name, kind, parts, shape, is_sparse=False, others=self.others)
+        return Wanted(param.name, kind, parts, shape, param.default is not None, self.others)
 
     def _typed(self, scope: Scope, entries: Any) -> Value:
         return read_typed(scope, self.param.name, self.param.type, entries)
@@ -138,11 +147,11 @@ class _Array(_OnSheet):
     def _keys(self, wanted: Wanted) -> Sequence[Key]:
         return arrange(self.sheet, wanted).keys
 
-    def read(self, scope: Scope) -> Value:
+    def read(self, scope: Scope) -> Value | Indexed:
         wanted, layout = self._wanted(scope), scope.layout
         keys, cells = arrange(self.sheet, wanted)
         # Where not every row and column meet in an entry, a wide table has to leave cells empty.
-        if wanted.shape is None and keys[-1].is_header:
+        if wanted.is_sparse or (wanted.shape is None and keys[-1].is_header):
             filled = np.flatnonzero(is_filled(cells.values))
             keys, cells = [key._replace(picks=key.picks[filled]) for key in keys], cells.take(filled)
         entries = find_entries(scope, self.sheet, wanted.parts, keys)
@@ -152,14 +161,20 @@ class _Array(_OnSheet):
                 raise cells.error(repeat[1], f"{message}; it is also in {cells.where(repeat[0])}")
             order = entries.argsort()
             entries, cells = entries[order], cells.take(order)
-        if len(entries) < layout.size:
+        if len(entries) < layout.size and not wanted.is_sparse:
             lacking = int(np.count_nonzero(entries == np.arange(len(entries))))
             raise self.sheet.error(f"there is no value for {self._label(scope, lacking)}")
+        values = _values(scope, self.param.type, cells)
         try:
-            return self._typed(scope, _values(scope, self.param.type, cells))
+            return (
+                read_sparse(scope, self.param, entries, values)
+                if wanted.is_sparse
+                else self._typed(scope, values)
+            )
         except Unfit as unfit:
-            raise cells.error(
-                unfit.position, f"{self._label(scope, unfit.position)} {unfit.problem}"
+            message, at = f"{self._label(scope, unfit.position)} {unfit.problem}", entries == unfit.position
+            raise (
+                cells.error(int(at.argmax()), message) if at.any() else self.sheet.error(message)
             ) from None
 
     def _label(self, scope: Scope, entry: int) -> str:
@@ -167,22 +182,27 @@ class _Array(_OnSheet):
 
 
 class _Collections(_OnSheet):
-    """An array of sets or lists. Rows with one key add up, and a key with no row has no members."""
+    """An array of sets or lists. Rows with one key add up, and a key with no members takes any default."""
 
     def _keys(self, wanted: Wanted) -> Sequence[Key]:
         sheet, columns, _ = arrange_groups(self.sheet, wanted)
         return self._row_keys(sheet, wanted, columns)
 
-    def read(self, scope: Scope) -> Value:
+    def read(self, scope: Scope) -> Value | Indexed:
         wanted = self._wanted(scope)
         sheet, columns, rest = arrange_groups(self.sheet, wanted)
         entries = find_entries(scope, sheet, wanted.parts, self._row_keys(sheet, wanted, columns))
         members, owners = split(sheet.block(rest), _MEMBERS[wanted.kind])
         entries = entries[owners // max(len(rest), 1)]
-        scope.world.spend(scope.layout.size)
-        offsets = offsets_of(np.bincount(entries, minlength=scope.layout.size))
+        members = members[entries.argsort(kind="stable")]
         try:
-            return self._typed(scope, Ragged(offsets, members[entries.argsort(kind="stable")]))
+            if wanted.is_sparse:
+                given, counts = np.unique(entries, return_counts=True)
+                rows = [members[a:b].tolist() for a, b in pairwise(offsets_of(counts).tolist())]
+                return read_sparse(scope, self.param, given, rows)
+            scope.world.spend(scope.layout.size)
+            offsets = offsets_of(np.bincount(entries, minlength=scope.layout.size))
+            return self._typed(scope, Ragged(offsets, members))
         except Unfit as unfit:
             label = scope.layout.label(scope.world, self.param.name, unfit.position)
             raise sheet.error(f"{label}{unfit.path} {unfit.problem}") from None
@@ -196,12 +216,18 @@ class SheetTable(_OnSheet):
     def _find_columns(self) -> tuple[Sheet, dict[str, int]]:
         declared = self.param.type.columns
         sheet = below_titles(self.sheet, declared)
-        places = {}
+        places: dict[str, int] = {}
         for name in declared:
-            if (place := sheet.find(name)) is None:
-                hint = suggest(name, map(spell, sheet.top)) or f"; the header has {listing(sheet)}"
+            if (place := sheet.find(name)) is not None:
+                places[name] = place
+        strays = [spell(heading) for at, heading in enumerate(sheet.top) if at not in places.values()]
+        for name in declared:
+            # A column that has a default may be left out, but a misspelt one must not pass for that.
+            is_optional = bool(places) and name in self.param.type.defaults
+            hint = "" if name in places else suggest(name, strays, 0.8 if is_optional else 0.6)
+            if hint or not (is_optional or name in places):
+                hint = hint or f"; the header has {listing(sheet)}"
                 raise sheet.error(f"there is no column {quote(name)} for {self.param.name}{hint}")
-            places[name] = place
         return with_header(sheet), places
 
     def _keys(self, wanted: Wanted) -> Sequence[Key]:
@@ -220,13 +246,16 @@ class SheetTable(_OnSheet):
         cells = {name: sheet.column(place) for name, place in places.items()}
         if param.indices:
             cells = {name: column.take(order) for name, column in cells.items()}
-        values = {name: _values(scope, param.type.columns[name], cells[name]) for name in cells}
+        values = {}
+        for name, column in cells.items():
+            convert_cells = _optional_values if name in param.type.defaults else _values
+            values[name] = convert_cells(scope, param.type.columns[name], column)
         spans = pairwise(offsets.tolist())
         tables = [Columns({name: column[a:b] for name, column in values.items()}) for a, b in spans]
         try:
             return self._typed(scope, tables)
         except Unfit as unfit:
-            if at := re.match(r"\[(\d+)\]\.(\w+)", unfit.path):
+            if (at := re.match(r"\[(\d+)\]\.(\w+)", unfit.path)) and at[2] in cells:
                 row = offsets[unfit.position] + int(at[1])
                 raise cells[at[2]].error(row, f"{at[2]} {unfit.problem}") from None
             raise sheet.error(f"{param.name}{unfit.path} {unfit.problem}") from None
@@ -234,7 +263,6 @@ class SheetTable(_OnSheet):
     def locate(self, repeated: RepeatedKey) -> DataError:
         sheet, places = self._find_columns()
         first, again = self._order[list(repeated.rows)]
-        problem = repeated.message[repeated.message.index("repeats") :].replace(
-            ";", f" of row {sheet.rows[first]};", 1
-        )
-        return sheet.column(next(iter(places.values()))).error(again, f"this {problem}")
+        key = next((name for name in self.param.type.key if name in places), next(iter(places)))
+        problem, _, advice = repeated.message[repeated.message.index("repeats the key") :].rpartition("; ")
+        return sheet.column(places[key]).error(again, f"this {problem} of row {sheet.rows[first]}; {advice}")

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import date, datetime
+from functools import lru_cache
 
 from lsm.compiler.columns import Array
 from lsm.readers.source import quote
@@ -38,6 +39,7 @@ def read_dates(cells: Cells) -> Array:
     return objects([dates[text] for text in texts])
 
 
+@lru_cache(maxsize=4096)
 def _readings(text: str) -> dict[str, date]:
     """What the text means, by the order of day and month that it takes; "" if that is not in question."""
     text = _MIDNIGHT.sub("", text)

@@ -110,7 +110,7 @@ def has_header(sheet: Sheet, names: Sequence[str]) -> bool:
             return True
     if any(cell != "" and np.equal(column[1:], cell).any() for cell in top for column in sheet.columns):
         return False
-    first = quote(spell(next(cell for cell in top if cell != "")))
+    first = quote(spell(next(filter(None, top), "")))
     message = f"{first} could be a heading or data; head the first column {quote(names[0])}"
     raise sheet.headed().header().error(0, message)
 

@@ -21,6 +21,7 @@ _FALSE = ("false", "f", "no", "n", "off", "0", "0.0", "0,0", "falsch", "nein", "
 _TRUTHS = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
 # Codes such as 007, +49, 12E3 and 20-digit numbers are names.
 _NUMERIC_KEYS = re.compile(r"(?:-?(?:0|[1-9][0-9]{0,17})(?:[.,][0-9]+)?\n)*+")
+_FULL_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 _SEVERAL = re.compile(r"[;|,\n\[]|\d\s")
 _LEADING_ZERO = re.compile(r"^-?0[0-9]", re.MULTILINE)
 _VALUES = (str, int, float, Decimal, datetime.date, datetime.time, datetime.timedelta)
@@ -110,10 +111,17 @@ def _booleans(cells: Cells) -> Array:
     return np.fromiter(map(truths.__getitem__, texts), bool, len(texts))
 
 
+def _is_plainly_date(cell: Cell, is_typed: bool) -> bool:
+    """20270403 and 1.2.27 could be dates, but are more likely codes."""
+    if isinstance(cell, str):
+        return not is_typed and _FULL_YEAR.search(cell) is not None and is_date(cell)
+    return isinstance(cell, datetime.date) and is_date(cell)
+
+
 def _untyped(cells: Cells, as_keys: bool) -> Array:
-    """Numbers if all cells are plainly numbers, and otherwise text. A frame has types of its own."""
+    """Dates or numbers if all cells plainly are, and otherwise text. A frame has types of its own."""
     items = cells.values.tolist()
-    if items and all(isinstance(cell, datetime.date) for cell in items):
+    if items and all(_is_plainly_date(cell, cells.sheet.is_frame) for cell in items):
         return read_dates(cells)
     if cells.sheet.is_frame or any(isinstance(cell, list) for cell in items):
         return cells.values

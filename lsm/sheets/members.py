@@ -1,16 +1,21 @@
 """Cells that name members of a set, read as whatever type those members have."""
 
 import datetime
+import re
 import unicodedata
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import numpy as np
+
 from lsm.compiler.columns import Array
+from lsm.compiler.ground.coercion import is_date
 from lsm.compiler.ground.keys import leaves
 from lsm.compiler.ground.layout import Axis
 from lsm.compiler.ground.plain import to_python
 from lsm.compiler.ground.scope import Scope
-from lsm.compiler.ground.values import Rows
+from lsm.compiler.ground.values import Rows, Value
 from lsm.compiler.ground.world import World
 from lsm.dsl import syntax
 from lsm.dsl.errors import DataError
@@ -89,19 +94,39 @@ def index_names(loop: syntax.Loop) -> list[str]:
 
 
 def parts_of(world: World, axis: Axis, names: list[str]) -> list[Part]:
-    if axis.members is None:
-        assert axis.low is not None
-        ends = (int(axis.low.min()), int((axis.low + axis.sizes).max())) if len(axis.low) else (0, 0)
-        return [Part(names, range(*ends))]
-    members = [to_python(world, leaf, frozen=True) for leaf in leaves(world, axis.members)]
-    columns = list(axis.members.table.columns) if isinstance(axis.members, Rows) else []
-    if len(members) == 1:
-        return [Part(names + columns[:1], members[0])]
-    return [Part(columns[place : place + 1], part) for place, part in enumerate(members)]
+    if axis.low is not None and not axis.dated:
+        last = axis.low + (axis.sizes - 1) * (1 if axis.step is None else axis.step)
+        ends = np.concatenate([axis.low, last])
+        return [Part(names, range(int(ends.min()), int(ends.max()) + 1) if len(ends) else range(0))]
+    members = axis.spelled_out(world)
+    parts = [_plain_members(world, leaf) for leaf in leaves(world, members)]
+    key = members.table.key if isinstance(members, Rows) else ()
+    if len(parts) == 1:
+        return [Part([*names, *key], parts[0])]
+    return [Part(list(key[place : place + 1]), part) for place, part in enumerate(parts)]
 
 
-def value_part(scope: Scope, kind: syntax.Type) -> Part:
-    """For a type that is a set: its members."""
-    assert kind.of is not None
-    parts = parts_of(scope.world, scope.axis(kind.of, "a parameter's type"), [])
-    return parts[0] if len(parts) == 1 else Part()
+def _plain_members(world: World, column: Value) -> list[Cell]:
+    members = to_python(world, column, frozen=True)
+    return list(map(datetime.date.fromisoformat, members)) if is_date(column) else members
+
+
+def read_members(scope: Scope, of: syntax.Expression, cells: Cells) -> Array:
+    """For a type that is a set. A member that is a tuple stands in one cell, such as `Mon, 3`."""
+    parts = parts_of(scope.world, scope.axis(of, "a parameter's type"), [])
+    if len(parts) == 1:
+        return parts[0].read(cells)
+    rows = [_pieces(cell) for cell in cells.values.tolist()]
+    for at, row in enumerate(rows):
+        if len(row) != len(parts):
+            raise cells.error(at, f"expected {len(parts)} parts, with commas between them")
+    columns = [
+        part.read(replace(cells, values=objects([row[k] for row in rows]))) for k, part in enumerate(parts)
+    ]
+    return objects(list(zip(*(column.tolist() for column in columns), strict=True)))
+
+
+def _pieces(cell: Cell) -> Sequence[Cell]:
+    if isinstance(cell, list | tuple):
+        return cell
+    return [piece.strip(" \"'") for piece in re.split("[,;]", spell(cell).strip("()[]"))]

@@ -102,3 +102,15 @@ def test_a_race_is_repeatable(threads):
     model = generalised_assignment()
     first, second = (model.solve(steps=300_000, threads=threads, seed=4) for _ in range(2))
     assert (first.values, first.stats["steps"]) == (second.values, second.stats["steps"])
+
+
+def test_a_race_ends_when_one_thread_has_spent_its_steps_first():
+    source = """
+        let p = [1, 1, 4, 4, 4, 1, 4, 2, 2, 1, 2, 1, 1, 2]
+        var s[0..13]: 0..56
+        var m[0..13]: 0..1
+        constraint Cumulative([(s[t], p[t] + m[t], t % 4) for t in 0..13], 3)
+        minimize max(s[t] + p[t] + m[t] for t in 0..13)
+        minimize sum(t * m[t] for t in 0..13)
+    """
+    assert lsm.compile(source).solve(steps=20_000, threads=2, time=60).stats["steps"] == 40_000

@@ -17,7 +17,8 @@ from lsm.compiler.lower import Problem
 class Specialist:
     """`start` sets one thread up, and returns a function that searches for a leg of so much work.
 
-    A leg goes on from the worker's values and ends with a state loaded. Infinite work is all that is left.
+    A leg goes on from the worker's values and ends with a state loaded. Infinite work is all that is left,
+    and only then do all threads run it, so that they may trade.
     """
 
     name: str

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from lsm.backends import flips, recurrences, routes, schedules, tours, trees
-from lsm.backends.engine.legs import new_leg
+from lsm.backends.engine.legs import left, new_leg
 from lsm.backends.engine.specialist import Specialist
 from lsm.backends.engine.worker import Worker
 from lsm.backends.moves import core
@@ -84,7 +84,9 @@ class Kit:
     def consult(self, specialist: Specialist, work: float) -> None:
         if specialist not in self._specialists:
             self._specialists[specialist] = specialist.start(self.worker)
-        self._specialists[specialist](work)
+        # Infinite work would tell it that it has all threads to itself.
+        rest = max(left(self.worker), cooling.first_work(self.worker))
+        self._specialists[specialist](min(work, rest))
 
     def core(self, breadth: float) -> Walk:
         """A walk among each variable's cheapest value and `breadth` others for each row."""

@@ -9,14 +9,20 @@ from lsm.backends.engine.specialist import Specialist
 from lsm.backends.engine.worker import Worker
 from lsm.backends.routes import districts, layout, verdict
 from lsm.backends.routes.annealing import anneal
-from lsm.backends.routes.router import K, Router
+from lsm.backends.routes.router import Router
+from lsm.backends.routes.rebuild import REMOVALS
 from lsm.backends.routes.side import others_in, starts_of
 from lsm.compiler.columns import Array
 from lsm.compiler.lower import Problem
 from lsm.compiler.routes import Routes
 
 _GROWTH = 4
-_FIRST_WORK, _MOST_WORK = 3e4, 3e8  # of one cooling, for each member
+_FIRST_WORK, _MOST_WORK = 3e4, 1e5  # of one cooling: for each member, and for each two
+_PRELUDE = 0.02  # the share of a limited run that short coolings may take, for an early answer
+# In typical changes. With less than ample work for each member, a cooling starts colder.
+_HOT, _COLD, _LIMIT_WEIGHT, _AMPLE_WORK = 3, 0.03, 10, 3e7
+_PEAK_HEAT, _PRIZE_HEAT = 3, 0.3
+_DIVIDED_WORK = 5000  # for each member, before the threads draw new districts
 _STAGE, _STAGE_WITH_SIDE = 2_000_000, 400_000  # work between returns to Python
 _REPORT_SHARE = 0.03
 _LAST_DIVIDED = 0.97  # of a cooling; the rest mends what each district has left broken
@@ -55,7 +61,7 @@ class _Search:
         self._report()
         if not self.unit:
             self.unit = self._typical_change()
-            router.weigh_limits(K("W0", 10) * self.unit)
+            router.weigh_limits(_LIMIT_WEIGHT * self.unit)
             router.annealer.splicer.side_margin = self.unit
         if math.isfinite(work):
             self._cool(work, together=False)
@@ -64,9 +70,9 @@ class _Search:
         work, limits = _FIRST_WORK * self.members, worker.run.limits
         while worker.running:
             left = self._meet()
-            if (limits.time is not None or limits.steps is not None) and work > left * K("PRE", 0.02):
-                work = left if left < _MOST_WORK * self.members else _MOST_WORK * self.members / 2
-            self._cool(math.inf if work >= left else work, districts.can_divide(router) and K("DIV", 1) > 0)
+            if (limits.time is not None or limits.steps is not None) and work > left * _PRELUDE:
+                work = left / max(1, left // (_MOST_WORK * self.members**2))
+            self._cool(math.inf if work >= left else work, districts.can_divide(router))
             work *= _GROWTH
 
     def _typical_change(self) -> float:
@@ -74,9 +80,9 @@ class _Search:
         router, fleet, gauges = self.router, self.router.fleet, self.router.fleet.gauges.columns
         arcs = _mean_size(fleet.leg[(fleet.owner >= 0) & (fleet.rank > 0)])
         if router.judge.peak_column:
-            arcs *= K("PK", 3)
+            arcs *= _PEAK_HEAT
         members = _mean_size(layout.by_member(router.routes, router.deals, "members", 0))
-        prizes = K("PRIZE", 0.3) * members * router.wrecker.has_spare
+        prizes = _PRIZE_HEAT * members * router.wrecker.has_spare
         lists = _mean_size((gauges["const"] - gauges["empty"])[:: fleet.width]) + _mean_size(gauges["step"])
         return max(arcs, prizes) or members or lists / 10 or 1.0
 
@@ -84,12 +90,13 @@ class _Search:
         worker, router, annealer = self.worker, self.router, self.router.annealer
         leg, lengths = legs.new_leg(worker, work), router.fleet.routes.columns["length"]
         effort = min(work, legs.left(worker)) / self.members
-        annealer.hot = self.unit * K("HOT", 3) * min(1, (max(effort, 1) / 3e7) ** K("EXP", 0.3))
-        annealer.cold = self.unit * K("COLD", 0.03)
-        router.wrecker.longest = min(K("LONG", 10), lengths.sum() / max(np.count_nonzero(lengths), 1) or 1)
+        annealer.hot = self.unit * _HOT * min(1, (max(effort, 1) / _AMPLE_WORK) ** 0.3)
+        # Few members are best kept warm, where they keep passing through their optimum.
+        annealer.cold = min(self.unit * _COLD * max(1, min(400 / self.members, 4)), annealer.hot)
+        router.wrecker.longest = min(REMOVALS, lengths.sum() / max(np.count_nonzero(lengths), 1) or 1)
         while together:
             districts.divide(router, self._common)
-            goes_on = anneal(annealer, worker.search, leg, int(K("DW", 5000)) * self.members)
+            goes_on = anneal(annealer, worker.search, leg, _DIVIDED_WORK * self.members)
             together = districts.reunite(router, bool(goes_on) and annealer.done < _LAST_DIVIDED)
             self._report_when_due()
         while anneal(annealer, worker.search, leg, _STAGE_WITH_SIDE if router.side.exists else _STAGE):

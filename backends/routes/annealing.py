@@ -13,7 +13,12 @@ from lsm.compiler.proximity.state import uniform
 from lsm.compiler.routes.gauges import HARD
 
 _ROUND = 24  # ruins between two looks at the weights
-_URGENT, _HEAVIEST = 1.2, 1e15
+_EXCHANGES = 8  # for each ruin
+# The share of the lists that may pass a limit at first, and when in a cooling that has come down to none.
+_LAXITY, _STRICT_FROM = 0.1, 0.7
+# Weights must change slowly: each time that they sink too far and come back, good routes are torn apart.
+_TIGHTEN, _LOOSEN, _URGENT = 1.01, 0.9997, 1.2
+_HEAVIEST = 1e15
 
 
 class Annealer(Heat):
@@ -22,27 +27,26 @@ class Annealer(Heat):
     wreck: int
     recreate: int
     exchange: int
-    exchanges: int  # for each ruin
-    tighten: float
-    loosen: float
     lightest: Reals  # by column, and last for warp
     done: float
     hot: float
     cold: float
-    squeeze: float
 
 
 @kernel
 def adapt_weights(annealer: Annealer, judge: Judge) -> None:
-    """A kind of limit grows heavier while any list passes it, and lighter while none does."""
-    fleet, tighten = judge.fleet, _URGENT if judge.best_harm else annealer.tighten
+    """A kind of limit grows heavier while too many lists pass it. Toward the end of a cooling none may."""
+    fleet, allowed = judge.fleet, _LAXITY * max(1 - annealer.done / _STRICT_FROM, 0.0)
     for column in range(1, fleet.width + (len(fleet.windows) > 0)):
-        factor = annealer.loosen
+        surplus = 0.0
         for place in range(len(fleet.routes)):
             route, at = fleet.routes[place], place * fleet.width + column
-            if route.harm > 0 and not route.is_frozen:
+            if not route.is_frozen:
                 is_passed = route.warp > 0 if column == fleet.width else fleet.amount[at] > 0
-                factor = tighten if is_passed else factor
+                surplus += int(is_passed) - allowed * (route.length > 0)
+        factor = _LOOSEN if surplus <= 0 else _URGENT if judge.best_harm else _TIGHTEN
+        if surplus < 0:
+            factor = 1 / _TIGHTEN
         if column == fleet.width:
             fleet.warp_weight = min(max(fleet.warp_weight * factor, annealer.lightest[column]), _HEAVIEST)
         for place in range(len(fleet.routes) if column < fleet.width else 0):
@@ -60,7 +64,7 @@ def level_peaks(annealer: Annealer, judge: Judge, search: Search) -> None:
     level = (
         peak
         - uniform(search) ** 2 * (peak - mean)
-        - annealer.squeeze * annealer.temperature / judge.peak_price
+        - annealer.temperature / judge.peak_price
     )
     for place in range(len(fleet.routes)):
         fleet.gauges[place * fleet.width + judge.peak_column].limit = level
@@ -77,7 +81,7 @@ def anneal(annealer: Annealer, search: Search, leg: Leg, work: int) -> int:
         annealer.temperature = annealer.hot * math.pow(annealer.cold / annealer.hot, done)
         if judge.peak_column:
             level_peaks(annealer, judge, search)
-        for trial in range(_ROUND * (1 + annealer.exchanges)):
+        for trial in range(_ROUND * (1 + _EXCHANGES)):
             if not running(search):
                 break
             search.steps += 1

@@ -27,6 +27,9 @@ from lsm.compiler.proximity.state import below, random_bits, uniform
 from lsm.compiler.routes.ties import Tie
 
 SETTLED = NOBODY - 1
+REMOVALS = 10  # on average
+_REACH = 20  # how many of a member's neighbours lead to places to try
+_OPENING = 0.04  # the share of trials that start a new route whatever it costs
 _BLINK = 100  # one better place in so many is overlooked
 _FEW_LISTS, _SHORT_LIST = 12, 40  # these are gone through whole
 
@@ -35,7 +38,6 @@ class Wrecker(Struct):
     judge: Judge
     near: Indices  # for each member `breadth` others of its deal, the nearest first
     breadth: int
-    reach: int  # how many of them lead to places to try
     deal: Indices  # by member
     first_list: Indices  # by deal
     vacant: Indices  # by deal: a list that was last seen empty
@@ -48,8 +50,6 @@ class Wrecker(Struct):
     is_metric: int  # whether no detour is a short cut
     has_spare: int
     only_adds: int  # whether no insertion lowers the energy
-    opening: float  # the share of trials that start a new route whatever it costs
-    removals: float  # on average
     longest: float  # string
     find_place: int
 
@@ -132,7 +132,7 @@ def find_place(wrecker: Wrecker, search: Search, member: int, opens: int) -> Non
     """Among the touched lists, those of the member's neighbours, an empty one and some others."""
     fleet, deal = wrecker.judge.fleet, wrecker.deal[member]
     first, lists = wrecker.first_list[deal], wrecker.first_list[deal + 1] - wrecker.first_list[deal]
-    touches, reach = min(fleet.touches, _FEW_LISTS), wrecker.reach
+    touches, reach = min(fleet.touches, _FEW_LISTS), _REACH
     wrecker.turn += 1
     if lists <= _FEW_LISTS and len(fleet.owner) <= _SHORT_LIST:
         reach = 0
@@ -215,8 +215,8 @@ def ruin(wrecker: Wrecker, search: Search) -> None:
         if fleet.owner[seed] == NOBODY or not fleet.routes[fleet.owner[seed]].is_frozen:
             break
         seed = below(search, len(fleet.owner))
-    strings = 1 + int(uniform(search) * (4 * wrecker.removals / (1 + wrecker.longest) - 1))
-    spare = below(search, int(wrecker.removals))
+    strings = 1 + int(uniform(search) * (4 * REMOVALS / (1 + wrecker.longest) - 1))
+    spare = below(search, REMOVALS)
     for index in range(wrecker.breadth + 1):
         member = wrecker.near[seed * wrecker.breadth + index - 1] if index else seed
         place = fleet.owner[member]
@@ -242,7 +242,7 @@ def loosen_companions(wrecker: Wrecker, search: Search) -> None:
             if (
                 min(tie.before, tie.after) < 0
                 and not is_loose(wrecker, tie.other)
-                and wrecker.count < 4 * wrecker.removals
+                and wrecker.count < 4 * REMOVALS
             ):
                 loosen(wrecker, tie.other)
                 if place != NOBODY:
@@ -283,7 +283,7 @@ def recreate(wrecker: Wrecker, search: Search, bound: float) -> int:
             wrecker,
             search,
             member,
-            int(not index and bound < math.inf and uniform(search) < wrecker.opening),
+            int(not index and bound < math.inf and uniform(search) < _OPENING),
         )
         if wrecker.place != NOBODY:
             touch(fleet, wrecker.place)

@@ -1,7 +1,6 @@
 """One thread's search of routes: its native state, and the ways into it and out of it."""
 
 import math
-import os
 
 import numpy as np
 
@@ -18,10 +17,7 @@ from lsm.compiler.routes import Routes
 from lsm.compiler.routes.gauges import HARD, PEAK, Gauge
 
 _FORBIDDING = 1e9  # a weight with which the first routes break a limit only if they must
-
-
-def K(name: str, default: float) -> float:
-    return float(os.environ.get(name, default))
+_TIE_WEIGHT, _LIGHTEST = 10, 0.01  # against the weights that limits start with
 
 
 class Router:
@@ -45,10 +41,6 @@ class Router:
             exchange=exchanges.exchange.load(),
             quantiles=QUANTILES,
             lightest=routes.width + 1,
-            exchanges=int(K("EX", 20)),
-            tighten=1 + K("UP", 0.06),
-            loosen=1 - K("DOWN", 0.02),
-            squeeze=K("SQ", 1),
         )
 
     def _fleet(self) -> Fleet:
@@ -112,7 +104,6 @@ class Router:
             judge=self.judge,
             near=self.near.ravel(),
             breadth=layout.BREADTH,
-            reach=int(K("REACH", 20)),
             deal=owners(deals.member_offsets),
             first_list=deals.list_offsets,
             vacant=deals.list_offsets[:-1].astype(np.int32),
@@ -124,8 +115,6 @@ class Router:
             is_metric=is_metric,
             has_spare=not routes.required.all(),
             only_adds=is_metric and not (gains or len(routes.ties)) and routes.required.all(),
-            opening=K("OPEN", 0.04),
-            removals=K("REM", 10),
             find_place=rebuild.find_place.load(),
             loose=members,
             came_from=np.full(members, rebuild.SETTLED),
@@ -190,8 +179,8 @@ class Router:
             price / max(1, np.median(windows["close"] - windows["open"]) / 10) if len(windows) else 0
         )
         lightest[-1], self.side.search.scale[0] = fleet.warp_weight, price
-        self.wrecker.tie_price = price * K("TIE", 10)
-        lightest *= K("LIGHT", 0.01)
+        self.wrecker.tie_price = price * _TIE_WEIGHT
+        lightest *= _LIGHTEST
 
     def report(self) -> None:
         """Have the whole model judge the best routes."""

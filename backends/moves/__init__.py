@@ -1,10 +1,10 @@
 """The kinds of move, one file each. See `mover` for the protocol."""
 
 from lsm.backends.engine.worker import Worker
-from lsm.backends.moves import axes, chain, change, near, segments, swap, tree, twins, wide
+from lsm.backends.moves import axes, chain, change, near, pour, segments, swap, tree, twins, wide
 from lsm.backends.moves.mover import Moves
 
-_KINDS = (change, swap, wide, twins, segments, near, tree, axes, chain)
+_KINDS = (change, swap, wide, twins, segments, near, tree, axes, pour, chain)
 
 
 def available(worker: Worker) -> list[Moves]:

@@ -61,11 +61,7 @@ def level_peaks(annealer: Annealer, judge: Judge, search: Search) -> None:
     fleet, peak, mean = judge.fleet, highest_peak(judge), 0.0
     for place in range(len(fleet.routes)):
         mean += fleet.amount[place * fleet.width + judge.peak_column] / len(fleet.routes)
-    level = (
-        peak
-        - uniform(search) ** 2 * (peak - mean)
-        - annealer.temperature / judge.peak_price
-    )
+    level = peak - uniform(search) ** 2 * (peak - mean) - annealer.temperature / judge.peak_price
     for place in range(len(fleet.routes)):
         fleet.gauges[place * fleet.width + judge.peak_column].limit = level
 

@@ -175,6 +175,15 @@ def test_a_run_is_repeatable(threads):
     assert one.stats["steps"] == other.stats["steps"] == 150_000 * threads
 
 
+def test_prices_of_cities_do_not_hide_the_good_arcs():
+    random = np.random.default_rng(0)
+    hidden, costs = random.permutation(200), random.integers(20, 1000, size=(200, 200))
+    costs[hidden, np.roll(hidden, -1)] = 0
+    costs += random.integers(10_000, size=200) + random.integers(10_000, size=(200, 1))
+    result = lsm.load("tsp", dist=costs).solve(steps=1, threads=1)
+    assert result.objective == [costs[hidden, np.roll(hidden, -1)].sum()]
+
+
 def test_a_start_is_built_on():
     model = model_of(POINTS, 500)
     good = model.solve(steps=200_000, threads=1)

@@ -18,8 +18,10 @@ from lsm.compiler.proximity.nearest import kd_tree
 from lsm.compiler.proximity.points import AXES, Points, unrounded
 from lsm.compiler.structure.support import Support
 from lsm.compiler.tours.families import Family
+from lsm.compiler.tours.potentials import potentials
 
 _MOST_ONE_WAY = 200  # arcs; with more, costs count as asymmetric
+_LARGEST_BALANCED = 3000  # cities; potentials take many passes over the table
 _REFERENCES = 15
 
 
@@ -91,6 +93,8 @@ def fold(support: Support, families: list[Family], scales: Array, ends: Array | 
         if symmetric:
             one_way.append(_one_way(level, np.arange(size)))
             base.table, sides = np.minimum(level, level.T).ravel(), sides + np.stack([heights, -heights])
+    if len(base.table) and size <= _LARGEST_BALANCED:
+        _balance(base.table.reshape(size, size), symmetric, sides)
     symmetric = symmetric and len(one_way[0][0]) <= _MOST_ONE_WAY
     tail, head, amount = (
         np.concatenate(column)[: None if symmetric else 0] for column in zip(*one_way, strict=True)
@@ -151,6 +155,14 @@ def _extra(support: Support, families: list[Family], scales: Array, named: Array
     extra -= leaving[:, None] + entering
     np.fill_diagonal(extra, 0)
     return extra
+
+
+def _balance(table: Array, symmetric: bool, sides: Array) -> None:
+    leaving, entering = potentials(table)
+    if symmetric:
+        leaving = entering = (leaving + entering) / 2
+    table -= leaving[:, None] + entering
+    sides -= np.stack([entering, leaving])
 
 
 def _heights(table: Array) -> Array:

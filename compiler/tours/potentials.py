@@ -31,7 +31,7 @@ def potentials(table: Array) -> tuple[Array, Array]:
         if temperature <= np.median(ranked[:, _RANK]) / _COOLING**2 or temperature <= 0:
             break
         weight = np.exp(np.maximum(reduced * (-1 / temperature), -_FAINTEST).astype(np.float32))
-        columns = np.ones(size, np.float32)
+        columns: Array = np.ones(size, np.float32)
         for _ in range(_SCALINGS):
             rows = 1 / (weight @ columns)
             columns = 1 / (rows @ weight)

@@ -184,6 +184,11 @@ def test_prices_of_cities_do_not_hide_the_good_arcs():
     assert result.objective == [costs[hidden, np.roll(hidden, -1)].sum()]
 
 
+def test_costs_of_all_pairs_make_no_tour():
+    model = model_of("minimize sum((j - i) * u[t[i], t[j]] for i in C for j in C if i < j)", 20)
+    assert model.prepare().found(Tour) is None
+
+
 def test_a_start_is_built_on():
     model = model_of(POINTS, 500)
     good = model.solve(steps=200_000, threads=1)

@@ -13,6 +13,7 @@ from lsm.compiler.tours.families import Family, Layout, within_limits
 
 _FEWEST = 11  # cities; with fewer, all tours are soon gone through
 _MOST_GROUPS = 4  # that are looked at
+_MOST_ASIDE = 4  # atoms for each city; with more, as where all pairs have a cost, neighbours say too little
 _MOST_PINS = 64
 _MANY_TIES = 64  # an objective whose arcs differ by no more leaves much to the next one
 
@@ -78,6 +79,8 @@ def _tour(outline: Outline, group: int, layouts: list[Layout]) -> Tour | None:
         own = np.zeros((2, size))
         _end_costs(layout, 1, own)
         mask[atoms] |= is_path or (np.ptp(own) <= 1e-12 * np.abs(own).max() and bool(layout.level))
+    if sum(np.count_nonzero(~mask) for mask in covered) > _MOST_ASIDE * size:
+        return None
     folded = fold(outline.analysis.support, families, scales, ends if is_path else None, size)
     return Tour("tour", covered, group, folded, find_candidates(folded.costs), scales, pin)
 

@@ -13,7 +13,9 @@ from lsm.backends.engine.run import Limits, Run
 from lsm.backends.engine.worker import Worker
 from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import Array
+from lsm.compiler.ground import VariableArray
 from lsm.compiler.ground.formulas import MEANINGS
+from lsm.compiler.ground.list_arrays import ListArray
 from lsm.compiler.lower import Problem
 from lsm.compiler.structure.activity import Activity
 from lsm.dsl.printing import unparse
@@ -50,7 +52,10 @@ class Statement:
 
 @dataclass(frozen=True)
 class Inspection:
-    """`variables` counts the `FATES` of each declared name; `invariants` hold in all states searched."""
+    """`variables` counts the `FATES` of each declared name; `invariants` hold in all states searched.
+
+    `specialists` has each structure with a search of its own, and the statements that it prices on the side.
+    """
 
     sizes: dict[str, int]
     infeasible: bool
@@ -58,6 +63,7 @@ class Inspection:
     statements: list[Statement]
     invariants: list[str]
     moves: list[str]
+    specialists: dict[str, list[str]]
 
     def to_json(self) -> str:
         return json_lines(asdict(self))
@@ -89,6 +95,8 @@ class Inspection:
 
     def _moves(self) -> Iterator[str]:
         yield f"Moves: {', '.join(self.moves) or 'none, as there is nothing to choose'}"
+        for name, aside in self.specialists.items():
+            yield f"Specialist: {name}" + (f"; on the side {', '.join(aside)}" if aside else "")
         if self.invariants:
             yield "True in every state searched:"
             yield from (f"  {invariant}" for invariant in self.invariants)
@@ -113,18 +121,20 @@ def inspect(problem: Problem) -> Inspection:
     grounded, worker = problem.grounded, Run(problem, Limits(), None).workers[0]
     statements = list(_statements(problem, Activity(grounded.circuit, _walk(worker))))
     searched = np.concatenate([problem.space.free, problem.shuffled])
+    fates = _fates(problem, searched)
+    variables = {array.name: _count_fates(array, fates) for array in grounded.arrays}
+    lists = sum(array.layout.size for array in grounded.arrays if isinstance(array, ListArray))
+    dealt = np.isin(
+        problem.space.variables.columns["group"][searched],
+        (problem.space.groups.columns["deal"] >= 0).nonzero()[0],
+    )
     sizes = {
-        "variables": sum(array.count for array in grounded.arrays),
-        "searched": int(np.count_nonzero(searched < len(problem.sizes) - problem.groups.spares)),
+        "variables": lists + sum(array.count for array in grounded.arrays),
+        "searched": lists
+        + int(np.count_nonzero(searched[~dealt] < len(problem.sizes) - problem.groups.spares)),
         "constraints": sum(s.count for s in statements if s.kind == "constraint"),
         "soft constraints": sum(s.count for s in statements if s.kind == "soft"),
         "terms": int(grounded.circuit.arity.sum()),
-    }
-    fates = _fates(problem, searched)
-    variables = {
-        array.name: dict(zip(FATES, counts.tolist(), strict=True))
-        for array in grounded.arrays
-        for counts in [np.bincount(fates[array.first :][: array.count], minlength=len(FATES))]
     }
     invariants = [
         f"{array.name} is a permutation" for array in grounded.arrays if array.kind == "permutation"
@@ -136,7 +146,21 @@ def inspect(problem: Problem) -> Inspection:
             invariants.append(statement.label)
     kinds = moves.available(worker) if problem.has_moves else []
     names = list(dict.fromkeys(kind.name for kind in kinds))
-    return Inspection(sizes, problem.infeasible, variables, statements, invariants, names)
+    specialists = {
+        structure.name: [statements[origin].label for origin in _origins(rest)]
+        for structure, rest in problem.structures.items()
+    }
+    return Inspection(sizes, problem.infeasible, variables, statements, invariants, names, specialists)
+
+
+def _origins(problem: Problem) -> list[int]:
+    return sorted({origin for share in problem.shares if share.kind for origin in share.atoms})
+
+
+def _count_fates(array: VariableArray, fates: Array) -> dict[str, int]:
+    counts = np.bincount(fates[array.first :][: array.count], minlength=len(FATES))
+    counts[FATES.index("searched")] += array.layout.size * isinstance(array, ListArray)
+    return dict(zip(FATES, counts.tolist(), strict=True))
 
 
 def _fates(problem: Problem, searched: Array) -> Array:

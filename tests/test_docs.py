@@ -93,4 +93,6 @@ def test_every_command_option_and_bundled_model_is_described():
 
 
 def test_the_readme_lists_every_page():
-    assert set(PAGES) - {"README.md"} <= set(re.findall(r"\(docs/(.+?)\)", text_of("README.md")))
+    assert set(PAGES) - {"README.md"} <= set(
+        re.findall(r"\(docs/(?:specialists/)?(.+?)\)", text_of("README.md"))
+    )

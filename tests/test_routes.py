@@ -189,3 +189,23 @@ def test_threads_that_share_the_routes_repeat_a_run():
 
 def test_the_example_solves_a_published_instance(shared):
     assert lsm.load(shared / "instances/cvrp/A-n32-k5.vrp").solve(steps=200_000).objective == [784]
+
+
+def test_a_member_that_is_never_placed_keeps_a_start_in_its_domain():
+    source = """
+        var r[0..3]: list(1..12)
+        var at[1..12]: 5..144
+        constraint at[a] + 3 <= at[b] for k in 0..3 for (a, b) in pairwise(r[k])
+        soft Partition(r)
+    """
+    result = lsm.compile(source).solve(steps=20_000, threads=1)
+    assert result.proximity == 0
+    assert min(result["at"].values()) >= 5
+
+
+def test_starts_are_put_off_where_lateness_is_rewarded():
+    source = HEAD + LOADED + STARTS.replace("150", "900") + TRAVEL + "minimize sum(length) - sum(s)"
+    given = data(24, 4)
+    result = lsm.compile(source, **given).solve(steps=300_000, threads=1)
+    assert result.status == "feasible"
+    assert sum(result["s"].values()) > given["ready"][1:].sum() + 24 * 700

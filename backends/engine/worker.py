@@ -85,7 +85,7 @@ class Worker:
 
     def load(self, values: Array) -> None:
         """Go on from other values of the space."""
-        self.search.value[:] = values
+        np.clip(values, 0, self.problem.sizes - 1, out=self.search.value)  # no constraint guards a domain
         reset(self.search)
 
     def defined(self, values: Array) -> Array:

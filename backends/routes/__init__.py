@@ -4,13 +4,16 @@ import math
 
 import numpy as np
 
+from lsm.backends import moves
 from lsm.backends.engine import legs
 from lsm.backends.engine.specialist import Specialist
 from lsm.backends.engine.worker import Worker
+from lsm.backends.parts.metropolis import metropolis, new_walk
+from lsm.backends.parts.repertoire import repertoire
 from lsm.backends.routes import districts, layout, verdict
 from lsm.backends.routes.annealing import anneal
-from lsm.backends.routes.router import Router
 from lsm.backends.routes.rebuild import REMOVALS
+from lsm.backends.routes.router import Router
 from lsm.backends.routes.side import others_in, starts_of
 from lsm.compiler.columns import Array
 from lsm.compiler.lower import Problem
@@ -23,9 +26,14 @@ _PRELUDE = 0.02  # the share of a limited run that short coolings may take, for 
 _HOT, _COLD, _LIMIT_WEIGHT, _AMPLE_WORK = 3, 0.03, 10, 3e7
 _PEAK_HEAT, _PRIZE_HEAT = 3, 0.3
 _DIVIDED_WORK = 5000  # for each member, before the threads draw new districts
+_POLISH, _UNBREAKABLE = 0.1, 1e6  # the share of a leg for putting off starts, and the weight of H then
 _STAGE, _STAGE_WITH_SIDE = 2_000_000, 400_000  # work between returns to Python
 _REPORT_SHARE = 0.03
 _LAST_DIVIDED = 0.97  # of a cooling; the rest mends what each district has left broken
+
+
+def _reads_starts(problem: Problem, routes: Routes) -> bool:
+    return bool(problem.structures[routes].space.variables.columns["watchers"][starts_of(routes)].any())
 
 
 def _is_best_alone(problem: Problem) -> bool:
@@ -33,7 +41,7 @@ def _is_best_alone(problem: Problem) -> bool:
     routes = problem.found(Routes)
     assert routes
     rest = problem.structures[routes]
-    if rest.space.variables.columns["watchers"][starts_of(routes)].any():
+    if _reads_starts(problem, routes):
         return False
     has_arcs = routes.gauges.columns["stride"].any()
     return bool(has_arcs or not (rest.plans or any(map(len, others_in(rest, routes)))))
@@ -64,8 +72,9 @@ class _Search:
             router.weigh_limits(_LIMIT_WEIGHT * self.unit)
             router.annealer.splicer.side_margin = self.unit
         if math.isfinite(work):
-            self._cool(work, together=False)
+            self._cool(work * (1 - _POLISH * _reads_starts(worker.problem, router.routes)), together=False)
             router.report()
+            self._put_off_starts(work * _POLISH)
             return
         work, limits = _FIRST_WORK * self.members, worker.run.limits
         while worker.running:
@@ -104,6 +113,24 @@ class _Search:
                 router.side.step(worker.search, annealer.temperature)
             self._report_when_due()
         self._report()
+
+    def _put_off_starts(self, work: float) -> None:
+        """Where something else reads the starts, later ones may be better. The ordinary moves find out."""
+        worker, search = self.worker, self.worker.search
+        if _reads_starts(worker.problem, self.router.routes):
+            kinds = [
+                kind
+                for kind in moves.available(worker)
+                if np.isin(kind.anchors, worker.problem.space.free).all()
+            ]
+            walk, leg = new_walk(repertoire(worker, kinds, focus=False)), search.work + work
+            former, search.scale[:] = (
+                search.scale.copy(),
+                [_UNBREAKABLE * self.unit, *self.router.routes.scales[1:]],
+            )
+            while worker.running and search.work < leg:
+                metropolis(walk, search, 1000)
+            search.scale[:] = former
 
     def _report_when_due(self) -> None:
         if self.worker.search.work >= self._report_at:

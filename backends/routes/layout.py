@@ -11,6 +11,7 @@ from lsm.compiler.routes import Routes
 from lsm.compiler.routes.gauges import HARD
 
 BREADTH = 64
+_FEW = 12  # neighbours, where they are costly to find
 _SAMPLES = 2000
 
 
@@ -32,7 +33,9 @@ def neighbours(routes: Routes, measures: Measures) -> Array:
         elif not len(guides):
             near = (np.arange(size)[:, None] + 1 + rng.integers(size - 1, size=(size, BREADTH))) % size
         elif guides["stride"][0] < 0:
-            near = nearest(measures.formula.fresh(), count)
+            near = nearest(
+                measures.formula.fresh(), count if measures.formula.points.slope > 0 else min(count, _FEW)
+            )
         else:
             table = _square(routes, deals, deal, guides["arcs"][0])
             near = cheapest(table + table.T, count, np.sign(guides["scale"][0]))

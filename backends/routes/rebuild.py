@@ -270,7 +270,11 @@ def recreate(wrecker: Wrecker, search: Search, bound: float) -> int:
     """Put the loose members back, and settle the trial. Returns whether it was kept."""
     judge, fleet, is_kept = wrecker.judge, wrecker.judge.fleet, 0
     # Members that pay only together would never get in one by one.
-    forced = below(search, wrecker.count + 1) if wrecker.has_spare and random_bits(search) < 0 else 0
+    forced = (
+        below(search, wrecker.count + 1)
+        if wrecker.has_spare and bound < math.inf and random_bits(search) < 0
+        else 0
+    )
     room = bound + side_slack(judge) - energy_change(fleet) if wrecker.only_adds else math.inf
     for index in range(wrecker.count):
         member = wrecker.loose[index]

@@ -9,7 +9,7 @@ from lsm.backends.engine.worker import Worker
 from lsm.backends.parts.heat import QUANTILES
 from lsm.backends.routes import exchanges, fleet, layout, rebuild, timing, verdict
 from lsm.backends.routes.annealing import Annealer
-from lsm.backends.routes.fleet import NOBODY, Fleet, Route
+from lsm.backends.routes.fleet import NOBODY, Fleet, Route, Timing
 from lsm.backends.routes.side import Side
 from lsm.compiler.columns import Array, offsets_of, owners
 from lsm.compiler.native import Records
@@ -60,7 +60,7 @@ class Router:
             retime=timing.retime.load() if len(routes.windows) else 0,
             routes=Records(Route, lists, base=bases[:-1], saved=-1),
             stop=int(bases[-1]),
-            timings=len(routes.windows),
+            timings=Records(Timing, len(routes.windows), early=routes.windows.columns["open"]),
             saved_timings=len(routes.windows),
             touched=lists,
             **dict.fromkeys(("owner", "rank", "leg"), members),

@@ -12,6 +12,8 @@ MEANINGS = {
     "repeats": "the number of items less the number of distinct values",
     "components": "the number of components that the chosen edges leave, among the chosen nodes",
     "loose": "the number of ends of chosen edges at nodes that are not chosen",
+    "misplaced": "how far each member is from being in just one list, summed",
+    "shared": "the number of items less the number of distinct ones, over all the lists",
     "mismatches": "the fewest places in which the items differ from a row",
     "overlap": "the total length by which pairs of tasks overlap",
     "overlap_area": "the total area by which pairs of rectangles overlap",
@@ -20,6 +22,8 @@ MEANINGS = {
 _MEASURES = {
     "AllDifferent": "repeats",
     "Table": "mismatches",
+    "Partition": "misplaced",
+    "Disjoint": "shared",
     "NoOverlap": "overlap",
     "NoOverlap2D": "overlap_area",
     "Cumulative": "overload",

@@ -112,10 +112,8 @@ class _Finder:
                 self._gaps(np.append(common, own[self.place[own] == k]), deal, starts)
                 for k in places[leaders]
             ]
-            if (
-                all(table is not None for table in tables)
-                and len(distinct(starts[starts >= 0])) == (starts >= 0).sum()
-            ):
+            taken = np.concatenate([starts[starts >= 0], self.start[self.start >= 0]])
+            if all(table is not None for table in tables) and len(distinct(taken)) == len(taken):
                 self.covered[atoms[some]], self.kind[places] = True, len(self.gaps) + kind
                 self.gaps += [table for table in tables if table is not None]
                 self.start[members_of(deals, deal)] = starts

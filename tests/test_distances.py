@@ -20,11 +20,14 @@ POINTS = [
     f"round(hypot({DX}, {DY}) / 0.3)",
     f"round(abs({DX}) + 3 * abs({DY}))",
     f"max(abs({DX}), abs({DY}))",
+    "round(hypot(x[119 - a] - x[119 - b], y[k[b]] - y[k[a]]))",
+    "hypot(a - b, 2 * z[k[a]] - 2 * z[k[b]])",
 ]
 SYMMETRIC = [f"round(hypot({DX}, {DY}) + abs({DZ}))", f"round(hypot({DX}, {DY}) * (1 + z[a] * z[b] / 999))"]
 ASYMMETRIC = [
     f"round(hypot({DX}, {DY}) + max({DZ}, 0))",
     f"round(hypot({DX}, x[a] - y[b]))",
+    f"round(hypot({DX}, y[k[a]] - y[b]))",
     f"round(hypot({DX}, {DY}) + (a == 3 and b == 77))",
 ]
 
@@ -41,9 +44,9 @@ def measure(costs: Distances, square: Square) -> None:
 
 def tour_block(cost):
     x, y, z = np.random.default_rng(1).integers(100, size=(3, SIZE)) / 10
-    source = f"""param C: set param x[C], y[C], z[C]: float var t: permutation(C)
+    source = f"""param C: set param x[C], y[C], z[C]: float param k[C]: C var t: permutation(C)
         minimize sum({cost} for (a, b) in cycle(t))"""
-    plans = lsm.compile(source, x=x, y=y, z=z).prepare().plans
+    plans = lsm.compile(source, x=x, y=y, z=z, k=np.arange(SIZE) * 7 % SIZE).prepare().plans
     return next(plan.block for plan in plans if isinstance(plan.block, Arcs))
 
 

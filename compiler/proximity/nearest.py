@@ -1,11 +1,12 @@
 """Each member's cheapest others. Without a table, that takes far fewer distances than there are pairs."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from lsm.compiler.columns import Array, chunks, filled
-from lsm.compiler.native import Indices, Reals, Struct, entry, kernel
+from lsm.compiler.native import Indices, Integers, Reals, Struct, entry, kernel
 from lsm.compiler.proximity.distances import Distances, distance
 from lsm.compiler.proximity.points import AXES, Points, length
 
@@ -33,20 +34,21 @@ class Tree(Struct):
     stack: Indices
 
 
-def nearest(distances: Distances, count: int) -> Array:
-    """A row of `count < size` others for each member, cheapest first. For a general formula, nearly so."""
+def nearest(distances: Distances, count: int, goes_on: Callable[[], bool] = lambda: True) -> Array:
+    """A row of `count < size` others for each member, cheapest first.
+
+    For a general formula they are nearly the cheapest, or merely others if `goes_on` says to stop early.
+    """
     if len(distances.table):
         return cheapest(distances.table.reshape(distances.size, distances.size), count)
     if distances.points.slope > 0:
         return closest(kd_tree(distances.points), count)
     size, breadth = distances.size, min(max(count, _LEAST_BREADTH), distances.size - 1)
     lists, random = _lists(size, breadth), np.random.default_rng(0)
-    descent = Descent(
-        distances=distances.fresh(), lists=lists, since=size * breadth, ring=random.permutation(size)
-    )
+    descent = Descent(distances=distances.fresh(), lists=lists, since=size * breadth, ring=size, met=size)
     for turn in range(_MOST_ROUNDS):
         descent.ring[:] = random.permutation(size)
-        if 1000 * descend(descent, turn) < size:
+        if 1000 * descend(descent, turn) < size * breadth / _LEAST_BREADTH or not goes_on():
             break
     return lists.other.reshape(size, breadth)[:, :count]
 
@@ -160,6 +162,8 @@ class Descent(Struct):
     lists: Lists
     since: Indices  # by place in the lists: the round in which it was filled
     ring: Indices  # the members in a random order, for strangers to meet
+    met: Integers  # by member: the last `meeting` in which it was looked at
+    meeting: int
 
 
 @kernel
@@ -185,11 +189,15 @@ def descend(descent: Descent, turn: int) -> int:
     count = lists.count
     for index in range(size):
         member = descent.ring[index]
-        for pair in range(count * count if turn else 0):
+        descent.meeting += 1
+        for at in range(member * count, (member + 1) * count if turn else 0):
+            descent.met[lists.other[at]] = descent.meeting
+        for pair in range(min(count, _LEAST_BREADTH) * count if turn else 0):
             via = member * count + pair // count
             beyond = lists.other[via] * count + pair % count
-            if max(descent.since[via], descent.since[beyond]) >= turn - 1:
-                other = lists.other[beyond]
+            other, is_new = lists.other[beyond], max(descent.since[via], descent.since[beyond]) >= turn - 1
+            if is_new and descent.met[other] != descent.meeting:
+                descent.met[other] = descent.meeting
                 if introduce(descent, member, other, turn):
                     found += 1 + introduce(descent, other, member, turn)
         for step in range(1 if turn else count):

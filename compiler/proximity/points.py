@@ -13,7 +13,7 @@ AXES = 3
 EUCLIDEAN, MANHATTAN, CHEBYSHEV = range(3)
 _FARTHEST = 1e100  # squares must not overflow
 
-Axes = list[tuple[int, float]]  # a table of coordinates, and the factor on differences in it
+Axes = list[tuple[Formula, float]]  # the tail's coordinate, and the factor on differences in it
 
 
 class Points(Struct):
@@ -59,11 +59,11 @@ def as_points(formula: Formula, tables: list[Array], size: int) -> Points:
         stretch, formula = formula.coef / divisor, formula.arguments[0]
     stretch *= formula.coef
     norm, axes = _norm(formula._replace(coef=1)) if not formula.const else (0, [])
-    if not 0 < len(axes) <= AXES or any(len(tables[table]) < size for table, _ in axes):
+    if not 0 < len(axes) <= AXES:
         return Points(coordinates=0)
     coordinates, weights = np.zeros((size, AXES)), np.zeros(AXES)
-    for axis, (table, weight) in enumerate(axes):
-        coordinates[:, axis], weights[axis] = tables[table][:size], weight
+    for axis, (coordinate, weight) in enumerate(axes):
+        coordinates[:, axis], weights[axis] = _values(coordinate, tables, size), weight
     if max(np.abs(coordinates).max(), 1) * max(weights.max(), 1) > _FARTHEST:
         return Points(coordinates=0)
     return Points(
@@ -118,10 +118,22 @@ def _difference(formula: Formula) -> Axes:
     if formula.op != Op.SUM or len(formula.arguments) != 2 or formula.const:
         return []
     one, other = formula.arguments
-    if one.op != Op.LOOKUP or one.const + other.const:
-        return []
-    tail, table = one.arguments
-    head = tail._replace(end=1)
-    is_mirrored = (other.op, other.arguments, other.coef) == (Op.LOOKUP, (head, table), -one.coef)
-    is_plain = tail == Formula(Op.VARIABLE) and is_mirrored
-    return [(int(table.const), abs(formula.coef * one.coef))] if is_plain else []
+    return [(one, abs(formula.coef))] if _of_head(one.times(-1)) == other else []
+
+
+def _of_head(formula: Formula) -> Formula | None:
+    """The same function of the head, if this one is made of the tail by look-ups and affine maps."""
+    if formula.op == Op.VARIABLE:
+        return None if formula.end else formula._replace(end=1)
+    if formula.op != Op.LOOKUP and (formula.op != Op.SUM or len(formula.arguments) != 1):
+        return None
+    inner = _of_head(formula.arguments[0])
+    return inner and formula._replace(arguments=(inner, *formula.arguments[1:]))
+
+
+def _values(formula: Formula, tables: list[Array], size: int) -> Array:
+    """Of such a function, for each member."""
+    values = np.arange(size) if formula.op == Op.VARIABLE else _values(formula.arguments[0], tables, size)
+    if formula.op == Op.LOOKUP:
+        values = tables[int(formula.arguments[1].const)].take(values.astype(np.int64), mode="clip")
+    return values * float(formula.coef) + formula.const

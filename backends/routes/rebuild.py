@@ -29,7 +29,7 @@ from lsm.compiler.routes.ties import Tie
 SETTLED = NOBODY - 1
 REMOVALS = 10  # on average
 _REACH = 20  # how many of a member's neighbours lead to places to try
-_OPENING = 0.04  # the share of trials that start a new route whatever it costs
+_OPENING = 0.04  # the share of trials that start a new route
 _BLINK = 100  # one better place in so many is overlooked
 _FEW_LISTS, _SHORT_LIST = 12, 40  # these are gone through whole
 
@@ -49,12 +49,14 @@ class Wrecker(Struct):
     is_symmetric: int
     is_metric: int  # whether no detour is a short cut
     has_spare: int
+    lists_differ: int
     only_adds: int  # whether no insertion lowers the energy
     longest: float  # string
     find_place: int
 
     loose: Indices
     count: int
+    opens: int  # whether the first of them starts a new route, whatever that costs
     came_from: Indices  # by member: the list that it is loose from, or else SETTLED
     turn: int
     # The best place so far for the member at hand.
@@ -128,7 +130,7 @@ def scan(wrecker: Wrecker, search: Search, place: int, member: int, low: int, hi
 
 
 @entry
-def find_place(wrecker: Wrecker, search: Search, member: int, opens: int) -> None:
+def find_place(wrecker: Wrecker, search: Search, member: int) -> None:
     """Among the touched lists, those of the member's neighbours, an empty one and some others."""
     fleet, deal = wrecker.judge.fleet, wrecker.deal[member]
     first, lists = wrecker.first_list[deal], wrecker.first_list[deal + 1] - wrecker.first_list[deal]
@@ -155,7 +157,7 @@ def find_place(wrecker: Wrecker, search: Search, member: int, opens: int) -> Non
         if not first <= place < first + lists:
             continue
         route = fleet.routes[place]
-        if route.seen == wrecker.turn or route.is_frozen or (opens and route.length):
+        if route.seen == wrecker.turn or route.is_frozen:
             continue
         low, high = 0, route.length
         if route.length <= _SHORT_LIST or index < 0:
@@ -169,18 +171,31 @@ def find_place(wrecker: Wrecker, search: Search, member: int, opens: int) -> Non
 
 
 @kernel
+def open_any(wrecker: Wrecker, search: Search, member: int) -> None:
+    """The cheapest empty list for one member is seldom the best for a whole route."""
+    fleet, first = wrecker.judge.fleet, wrecker.first_list[wrecker.deal[member]]
+    for _ in range(_FEW_LISTS):
+        place = first + below(search, wrecker.first_list[wrecker.deal[member] + 1] - first)
+        if not (fleet.routes[place].length or fleet.routes[place].is_frozen):
+            wrecker.place, wrecker.rank, wrecker.least = place, 0, 0.0
+            break
+
+
+@kernel
 def loosen(wrecker: Wrecker, member: int) -> None:
     wrecker.loose[wrecker.count], wrecker.came_from[member] = member, wrecker.judge.fleet.owner[member]
     wrecker.count += 1
 
 
 @kernel
-def remove_string(wrecker: Wrecker, search: Search, member: int, longest: float) -> None:
+def remove_string(wrecker: Wrecker, search: Search, member: int, whole: int) -> None:
     """Half of the strings leave a stretch in their middle standing."""
     fleet = wrecker.judge.fleet
     place = fleet.owner[member]
     route = fleet.routes[place]
-    count, spared = 1 + int(uniform(search) * min(longest, route.length)), 0
+    count, spared = 1 + int(uniform(search) * min(wrecker.longest, route.length)), 0
+    if whole and route.length <= _SHORT_LIST:
+        count = route.length
     if 1 < count < route.length and random_bits(search) < 0:
         spared = 1 + below(search, min(route.length - count, 1 + below(search, 4 * _FEW_LISTS)))
     low, high = (
@@ -216,7 +231,9 @@ def ruin(wrecker: Wrecker, search: Search) -> None:
             break
         seed = below(search, len(fleet.owner))
     strings = 1 + int(uniform(search) * (4 * REMOVALS / (1 + wrecker.longest) - 1))
-    spare = below(search, REMOVALS)
+    spare, wrecker.opens = below(search, REMOVALS), uniform(search) < _OPENING
+    whole = below(search, 3) if wrecker.opens and wrecker.lists_differ else 0  # routes that are dissolved
+    strings = max(strings, whole)
     for index in range(wrecker.breadth + 1):
         member = wrecker.near[seed * wrecker.breadth + index - 1] if index else seed
         place = fleet.owner[member]
@@ -225,7 +242,8 @@ def ruin(wrecker: Wrecker, search: Search) -> None:
                 loosen(wrecker, member)
                 spare -= 1
         elif strings and may_lose_string(fleet.routes[place]):
-            remove_string(wrecker, search, member, wrecker.longest)
+            remove_string(wrecker, search, member, whole > 0)
+            whole -= 1
             strings -= 1
         if not strings and (spare <= 0 or not wrecker.has_spare):
             break
@@ -282,13 +300,10 @@ def recreate(wrecker: Wrecker, search: Search, bound: float) -> int:
         wrecker.place, wrecker.least = NOBODY, room if is_required or index < forced else 0.0
         if not is_required and judge.has_side and below(search, 4) == 0:
             wrecker.least = math.inf if random_bits(search) < 0 else -math.inf
-        call(
-            wrecker.find_place,
-            wrecker,
-            search,
-            member,
-            int(not index and bound < math.inf and uniform(search) < _OPENING),
-        )
+        if not index and wrecker.opens:
+            open_any(wrecker, search, member)
+        if wrecker.place == NOBODY:
+            call(wrecker.find_place, wrecker, search, member)
         if wrecker.place != NOBODY:
             touch(fleet, wrecker.place)
             insert(fleet, wrecker.place, wrecker.rank, member)

@@ -113,6 +113,9 @@ class Router:
             ties=routes.ties,
             is_symmetric=is_symmetric,
             is_metric=is_metric,
+            lists_differ=(
+                routes.gauges.columns.reshape(-1, routes.width) != routes.gauges.columns[: routes.width]
+            ).any(),
             has_spare=not routes.required.all(),
             only_adds=is_metric and not (gains or len(routes.ties)) and routes.required.all(),
             find_place=rebuild.find_place.load(),

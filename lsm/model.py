@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
+from lsm import models
 from lsm.comparison import Comparison, Entrant, Method, Trial, compare, methods
 from lsm.compiler.ground.model import Grounded
-from lsm.dsl.errors import DataError
+from lsm.dsl.errors import DataError, Place
 from lsm.export.forms import Checkpoint
 from lsm.readers.source import FilePath
 from lsm.result import Result, judged
@@ -42,12 +44,18 @@ _KEYWORDS = (
 
 
 class Model:
-    """Made by `lsm.compile` or `lsm.load`. It can be solved and checked any number of times."""
+    """Made by `lsm.compile` or `lsm.load`. It can be solved and checked any number of times.
+
+    `warnings` are of what was probably not meant, each with a `message` and a `place`. They are logged too.
+    """
 
     def __init__(self, grounded: Grounded, compile_seconds: float) -> None:
         self._grounded = grounded
         self._compile_seconds = compile_seconds
         self._problem: Problem | None = None
+        self.warnings = [warning for warning in grounded.warnings if not _is_bundled(warning.place)]
+        for warning in self.warnings:
+            logging.getLogger("lsm").warning("warning: %s", warning)
 
     @property
     def grounded(self) -> Grounded:
@@ -232,3 +240,10 @@ class Model:
             "compile_seconds": round(self._compile_seconds + more_seconds, 6),
             "search_seconds": 0.0,
         }
+
+
+def _is_bundled(place: Place | None) -> bool:
+    """Whether this is a line of a bundled model, which its user did not write and cannot mend."""
+    if place is None or (name := place.file.removesuffix(".lsm")) not in models.names():
+        return False
+    return models.source(name).splitlines()[place.line - 1 : place.line] == [place.text]

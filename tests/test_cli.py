@@ -81,6 +81,13 @@ def test_a_conflict_can_prove_that_there_is_no_solution():
     assert (result["status"], result["conflict"]["constraints"][0]["line"]) == ("infeasible", 2)
 
 
+def test_warnings_are_for_the_users_own_model():
+    done = run("solve", write("m.lsm", "var x: bool\nvar idle: bool\nconstraint x"), "--json")
+    assert done.stderr.startswith("warning: m.lsm:2:5: ")
+    assert json.loads(done.stdout)["values"]["x"]
+    assert not lsm.load("coloring", G={"nodes": [1], "edges": []}, k=2).warnings
+
+
 def test_several_solutions():
     saved = json.loads(run("solve", "clauses", "--solutions", "2", "--json").stdout)
     assert {solution["values"]["z"] for solution in saved["solutions"]} == {False, True}

@@ -69,6 +69,19 @@ def test_every_kind_of_variable_comes_back(model, path):
     assert model.solve(start=path, steps=0).values == result.values
 
 
+@pytest.mark.parametrize("path", ["a.csv", "a.xlsx"])
+def test_dates_steps_and_keys_of_several_columns_come_back(path):
+    source = """param first: date  param t: table(a: str, b: int) key(a, b)
+        var day[first..first + 1]: first..first + 9  var row[t]: t  var even: 2..10 step 2  var p: permutation(t)"""
+    model = lsm.compile(source, first="2027-01-31", t=[("x", 1), ("x", 2)])
+    rows = [("x", 2), ("x", 1)]
+    result = model.check({"day": ["2027-02-03", "2027-01-31"], "row": rows, "even": 8, "p": rows})
+    result.save(path)
+    assert model.check(path).values == result.values
+    assert model.solve(start=path, fewest_changes=True, fix="even=6", steps=5000).stats["changes"] == 1
+    assert "2027-02-03" in result.to_html()
+
+
 def test_no_cell_is_a_formula(model):
     result = model.check(VALUES)
     result.save("a.csv")

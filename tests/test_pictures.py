@@ -62,6 +62,12 @@ def test_tasks_make_a_gantt_chart():
     assert (gantt.lanes, len(packed.lanes), usage.resources[0][2]) == ([(1,), (2,)], 2, 3)
 
 
+def test_rectangles_are_placed():
+    source = """var x, y[{"a", "b"}]: 0..9  let box[n in {"a", "b"}] = (x, y[n], 2, 3)  constraint NoOverlap2D(box)"""
+    (drawn,) = pictures(source, {"x": 1, "y": [0, 4]})
+    assert (drawn.boxes.tolist(), drawn.labels) == ([[1, 0, 2, 3], [1, 4, 2, 3]], ["a", "b"])
+
+
 def test_booleans_with_one_true_among_the_last_index_make_one_grid():
     (grid,) = pictures('var x[1..2, 1..2, {"E", "L"}]: bool', {"x": [[[1, 0], [0, 1]], [[0, 0], [1, 0]]]})
     assert [[grid.kinds[cell] for cell in row] for row in grid.cells] == [["E", "L"], ["(none)", "E"]]

@@ -35,7 +35,7 @@ def breakdown(program: Program, world: World) -> list[dict[str, Any]]:
             entries.append(_entry(world, rank, f"{len(rest):,} more terms", _added(rest), 1))
     sign = -1 if objectives and objectives[0].maximize else 1
     for node in program.statements:
-        if isinstance(node, syntax.Constraint) and node.penalty and not getattr(node, "is_ranked", False):
+        if isinstance(node, syntax.Constraint) and node.penalty and not node.is_ranked:
             due = syntax.Conditional(node.place, syntax.Literal(node.place, 0), node.condition, node.penalty)
             total = _sum(due, node.clauses)
             broken = _value(world, _sum(syntax.Unary(node.place, "not", node.condition), node.clauses), 1)

@@ -28,13 +28,9 @@ def pictures_of(result: Result, tables: dict[str, Table]) -> list[Picture]:
     if result.proximity is None:
         return []
     variables = [tables[array.name] for array in model.arrays]
-    if (
-        any(call.name in ("NoOverlap", "Cumulative", "NoOverlap2D") for call in model.program.calls)
-        and result.world
-    ):
-        for names, picture in tasks_of(model, result.world):
-            pictures.append(picture)
-            shown |= names
+    for names, picture in tasks_of(result):
+        pictures.append(picture)
+        shown |= names
     for array, table in zip(model.arrays, variables, strict=True):
         if (
             array.kind != "bool"

@@ -33,7 +33,10 @@ from lsm.pictures.kinds import (
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from lsm.result import Result
+
 _MOST_TASKS, _MOST_LABELS, _MOST_PROFILES, _MOST_BINS = 100_000, 400, 8, 12
+_WIDTHS = {"NoOverlap": 2, "Cumulative": 3, "NoOverlap2D": 4}  # of a task
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,14 +124,15 @@ class _Turn:
     capacity: float
 
 
-def tasks_of(model: Grounded, world: World) -> Iterator[tuple[set[str], Picture]]:
+def tasks_of(result: Result) -> Iterator[tuple[set[str], Picture]]:
     """Each picture, with the names that it rests on."""
+    model = result.grounded
     lanes: list[tuple[str, _Turn]] = []
     shown: set[str] = set()
-    for call, around in calls(model.program, "NoOverlap", "Cumulative", "NoOverlap2D"):
+    for call, around in calls(model.program, *_WIDTHS):
         names = rests_on(model.program, syntax.names_used(around, call))
         name = _statement_at(model.program, call)
-        found = _turns(model, world, call, around)
+        found = _turns(model, result.world, call, around) if result.world else []
         if all(type(value) is int for turn in found for value in turn.index.values()):
             found.sort(key=lambda turn: named(turn.index))
         if call.name == "NoOverlap":
@@ -156,35 +160,34 @@ def _statement_at(program: syntax.Program, call: syntax.Call) -> str:
 
 
 def _turns(model: Grounded, world: World, call: syntax.Call, around: Sequence[syntax.Clause]) -> list[_Turn]:
-    place, tasks = call.place, call.arguments[0]
-    if isinstance(tasks, syntax.Name):
-        lets = (
-            node for node in model.program.statements if isinstance(node, syntax.Let) and not node.indices
-        )
-        tasks = next((node.value for node in lets if node.name == tasks.name), tasks)
-    if not isinstance(tasks, syntax.Comprehension):
-        tasks = syntax.Comprehension(
-            place, "list", syntax.Name(place, "task "), (syntax.Loop("task ", tasks),)
-        )
-    loops = [
-        name
-        for loop in tasks.clauses
-        if isinstance(loop, syntax.Loop)
-        for name in syntax.pattern_names(loop.pattern)
-    ]
-    owners = syntax.Comprehension(place, "list", syntax.Name(place, loops[0]), tasks.clauses)
+    place, given = call.place, call.arguments[0]
+    parts = tuple(f"part {number}" for number in range(_WIDTHS[call.name]))
+    numbers = tuple(syntax.Unary(place, "+", syntax.Name(place, part)) for part in parts)
+    tasks = syntax.Comprehension(place, "list", syntax.Display(place, "tuple", numbers), (syntax.Loop(parts, given),))
     capacity = call.arguments[1] if len(call.arguments) > 1 else syntax.Literal(place, 1)
-    both = syntax.Display(place, "tuple", (replace(tasks, kind="list"), owners, capacity))
+    wanted = syntax.Display(place, "tuple", (tasks, _owners(model.program, given), capacity))
     found, room = [], _MOST_TASKS
     with attempt(world, place) as frame:
-        for index, value in islice(turns(frame, around, both), _MOST_TASKS):
+        for index, value in islice(turns(frame, around, wanted), _MOST_TASKS):
             if value and value[0] and (room := room - len(value[0])) >= 0:
-                rows, labels = np.array(value[0], float), list(value[1])
-                labels = list(range(len(rows))) if loops[0] == "task " else labels
-                kept = (rows[:, 2:] if call.name == "NoOverlap2D" else rows[:, 1:]).min(axis=1) > 0
-                if kept.any():
+                rows = np.array(value[0], float)
+                labels = value[1] if len(value[1]) == len(rows) else range(len(rows))
+                if (kept := rows[:, 2 if call.name == "NoOverlap2D" else 1 :].min(axis=1) > 0).any():
                     found.append(_Turn(index, list(compress(labels, kept)), rows[kept], value[2]))
     return found if room >= 0 else []
+
+
+def _owners(program: syntax.Program, tasks: syntax.Expression) -> syntax.Expression:
+    """For each task the first loop variable of the comprehension that makes it, such as its job."""
+    place = tasks.place
+    for node in program.statements if isinstance(tasks, syntax.Name) else ():
+        if isinstance(node, syntax.Let) and tasks.free_names == {node.name}:
+            tasks = syntax.Comprehension(place, "list", node.value, node.indices) if node.indices else node.value
+            break
+    first = tasks.clauses[0] if isinstance(tasks, syntax.Comprehension) else None
+    if isinstance(tasks, syntax.Comprehension) and isinstance(first, syntax.Loop) and first.pattern:
+        return replace(tasks, kind="list", item=syntax.Name(place, syntax.pattern_names(first.pattern)[0]))
+    return syntax.Display(place, "list", ())
 
 
 def _packed(name: str, found: list[_Turn]) -> Boxes:

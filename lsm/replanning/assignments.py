@@ -8,7 +8,7 @@ from lsm.compiler.columns import Array
 from lsm.compiler.ground.model import Grounded
 from lsm.dsl.errors import DataError
 from lsm.readers.source import quote
-from lsm.replanning.choices import Plan
+from lsm.replanning.plan import Plan
 from lsm.replanning.reading import Entry, entries, is_pin, parse_pin, values_of
 from lsm.sheets.frames import is_frame
 

@@ -1,9 +1,8 @@
-"""Values for some of a model's variables, matched to its keys and domains."""
+"""Values for some entries of an array, matched to its keys and domains."""
 
 from __future__ import annotations
 
 import datetime
-import logging
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -13,20 +12,18 @@ from typing import Any
 import numpy as np
 
 from lsm.compiler.circuit import Terms
-from lsm.compiler.columns import Array, owners
+from lsm.compiler.columns import owners
+from lsm.compiler.explain.evaluation import calls, rests_on
 from lsm.compiler.ground.model import Grounded
-from lsm.compiler.ground.plain import brief, to_python
+from lsm.compiler.ground.plain import to_python
 from lsm.compiler.ground.values import Condition, Value
 from lsm.compiler.ground.variables import VariableArray
-from lsm.dsl.errors import DataError, suggest
+from lsm.dsl import syntax
 from lsm.export.tables import as_cell, is_list, key_columns
 from lsm.export.text import marked
-from lsm.formatting import show_entry
-from lsm.replanning.reading import Entry
 from lsm.sheets.kinds import truth_of
 from lsm.sheets.sheet import spell
 
-_log = logging.getLogger("lsm")
 _INTEGER = re.compile(r"[+-]?[0-9]{1,19}")
 
 
@@ -44,6 +41,13 @@ class Choices:
         """How many single values are not given."""
         return 0 if is_list(self.array) else self.array.layout.size - len(self.values)
 
+    @cached_property
+    def are_disjoint(self) -> bool:
+        """Whether the model keeps these lists apart."""
+        program = self._model.program
+        named = [syntax.names_used(around, call) for call, around in calls(program, "Partition", "Disjoint")]
+        return self.array.kind == "list" and self.array.name in rests_on(program, frozenset().union(*named))
+
     @property
     def is_whole(self) -> bool:
         """Whether it is sure that no list lacks a member."""
@@ -59,10 +63,10 @@ class Choices:
         return sum(axis.width(self._world) for axis in self.array.layout.axes)
 
     def entry(self, key: tuple[Any, ...]) -> int | None:
-        return self._entries.get(tuple(map(_text, key))) if self.width else None if key else 0
+        return self._entries.get(tuple(map(as_text, key))) if self.width else None if key else 0
 
     def rank(self, entry: int, value: Any) -> int | None:
-        domain, text = self.array.domain, _text(value)
+        domain, text = self.array.domain, as_text(value)
         parent = 0 if domain.shared else entry
         if self.array.kind == "bool":
             return None if (truth := truth_of(text)) is None else int(truth)
@@ -72,7 +76,7 @@ class Choices:
             )
         if (number := _number(text)) is None or not domain.sizes[parent]:
             return None
-        first, second = (_number(_text(members[parent])) or 0 for members in self._beginnings)
+        first, second = (_number(as_text(members[parent])) or 0 for members in self._beginnings)
         rank, rest = divmod(number - first, second - first or 1)
         return rank if not rest and 0 <= rank < domain.sizes[parent] else None
 
@@ -89,16 +93,19 @@ class Choices:
     def plain(self, entries: Iterable[int], ranks: Iterable[int]) -> list[Any]:
         return to_python(self._world, self.members(entries, ranks))
 
-    def overlay(self, pins: Choices, are_disjoint: bool) -> None:
+    def overlay(self, pins: Choices) -> None:
         """Take on the pins, and change nothing else that need not change."""
         self.values |= pins.values
         for entry, ranks in pins.lists.items():
-            self._vacate(entry, ranks, are_disjoint)
-            self.lists[entry] = list(ranks)
-        for (entry, _), rank in pins.places.items():
-            self._vacate(entry, [rank], are_disjoint)
-        for entry in {entry for entry, _ in pins.places}:
-            placed = sorted((place, rank) for (owner, place), rank in pins.places.items() if owner == entry)
+            self._vacate(entry, ranks)
+        self.lists |= {entry: list(ranks) for entry, ranks in pins.lists.items()}
+        self.place(pins.places)
+
+    def place(self, places: dict[tuple[int, int], int]) -> None:
+        for (entry, _), rank in places.items():
+            self._vacate(entry, [rank])
+        for entry in {entry for entry, _ in places}:
+            placed = sorted((place, rank) for (owner, place), rank in places.items() if owner == entry)
             pinned = {rank for _, rank in placed}
             ranks = self.lists[entry] = [rank for rank in self._whole(entry) if rank not in pinned]
             for place, rank in placed:
@@ -133,14 +140,14 @@ class Choices:
         rest = range(self.size(entry) if self.array.kind == "permutation" else 0)
         return list(dict.fromkeys([*ranks, *rest]))
 
-    def _vacate(self, entry: int, ranks: list[int], are_disjoint: bool) -> None:
+    def _vacate(self, entry: int, ranks: list[int]) -> None:
         """Take the members that are new to a list out of the others."""
-        if are_disjoint and self.array.kind == "list":
+        if self.are_disjoint:
             arriving = set(ranks).difference(self.lists.get(entry, ()))
-            moved = set(map(_text, self.plain([entry] * len(arriving), arriving)))
+            moved = set(map(as_text, self.plain([entry] * len(arriving), arriving)))
             for other, held in self.lists.items() if moved else ():
                 members = self.plain([other] * len(held), held)
-                held[:] = [rank for rank, m in zip(held, members, strict=True) if _text(m) not in moved]
+                held[:] = [rank for rank, m in zip(held, members, strict=True) if as_text(m) not in moved]
 
     @cached_property
     def _beginnings(self) -> list[list[Any]]:
@@ -174,118 +181,13 @@ def _number(text: str) -> int | None:
     return None
 
 
-def _text(value: Any) -> str:
+def as_text(value: Any) -> str:
     return value if type(value) is str else spell(as_cell(value))
 
 
 # How a key or a value may come back, the truest last: from a CSV file, from a sheet, and from JSON.
 _FORMS: tuple[Callable[[Any], str], ...] = (
-    lambda value: marked(_text(value)).strip(),
-    lambda value: _text(value).strip(),
-    _text,
+    lambda value: marked(as_text(value)).strip(),
+    lambda value: as_text(value).strip(),
+    as_text,
 )
-
-
-class Plan(dict[str, Choices]):
-    """Choices for each array of a model."""
-
-    def __init__(self, model: Grounded, entries: Iterable[Entry] = (), lenient: bool = False) -> None:
-        """What does not fit the model is an error or, if `lenient`, is dropped with a note."""
-        super().__init__({array.name: Choices(model, array) for array in model.arrays})
-        self._model, self._lenient = model, lenient
-        self._dropped: dict[tuple[str, str], list[str]] = {}
-        for entry in entries:
-            self._add(entry)
-        strangers = [problems[0] for (name, _), problems in self._dropped.items() if name not in self]
-        if strangers and len(strangers) == len(self._dropped) and self.is_empty:
-            raise DataError(strangers[0])
-        for first, *others in self._dropped.values():
-            _log.warning(
-                "note: left out of the start: %s%s", first, f" (and {len(others):,} more)" * bool(others)
-            )
-
-    @property
-    def count(self) -> int:
-        return sum(
-            len(choices.values) + len(choices.lists) + len(choices.places) for choices in self.values()
-        )
-
-    @property
-    def is_empty(self) -> bool:
-        return not self.count
-
-    @property
-    def has_lists(self) -> bool:
-        return any(choices.lists or choices.places for choices in self.values())
-
-    def overlaid(self, pins: Plan) -> Plan:
-        are_disjoint = any(call.name in ("Partition", "Disjoint") for call in self._model.program.calls)
-        plan = Plan(self._model)
-        for name, choices in plan.items():
-            choices.overlay(self[name], False)
-            choices.overlay(pins[name], are_disjoint)
-        return plan
-
-    def completed(self) -> Array:
-        return self._model.encode({name: choices.completed() for name, choices in self.items()})
-
-    def exactly(self) -> Array:
-        """The assignment, if nothing is missing from it. A list that is not mentioned is empty."""
-        for name, choices in self.items():
-            for entry, key in enumerate(choices.keys):
-                given = len(choices.lists.get(entry, ()))
-                if choices.array.kind == "permutation" and given < choices.size(entry):
-                    problem = f"must be a permutation of {choices.size(entry)} members, but has {given}"
-                    raise DataError(f"{show_entry(name, key)} {problem}")
-                if choices.missing and entry not in choices.values:
-                    raise DataError(f"the assignment has no value for {show_entry(name, key)}")
-        return self.completed()
-
-    def _add(self, given: Entry) -> None:
-        if (choices := self.get(given.name)) is None:
-            hint = suggest(str(given.name), self)
-            return self._refuse(given, "name", f"the model has no variable '{given.name}'{hint}")
-        holds_lists, key, place = is_list(choices.array), given.key, None
-        if holds_lists and len(key) == choices.width + 1:
-            key, place = key[:-1], _text(key[-1])
-        if (entry := choices.entry(key)) is None:
-            needed = f"; it takes {choices.width} {'index' if choices.width == 1 else 'indices'}"
-            problem = f"there is no {show_entry(given.name, key)}{needed * (len(key) != choices.width)}"
-            return None if given.is_blank else self._refuse(given, "key", problem)
-        if not holds_lists:
-            self._set(choices.values, entry, self._rank(choices, entry, given, given.value), given)
-        elif place is not None:
-            if not (place.isdecimal() and _INTEGER.fullmatch(place) and int(place) < choices.size(entry)):
-                return self._refuse(given, "key", f"{show_entry(given.name, key)} has no position {place}")
-            self._set(
-                choices.places, (entry, int(place)), self._rank(choices, entry, given, given.value), given
-            )
-        elif isinstance(given.value, list | tuple | range):
-            self._set(choices.lists, entry, self._ranks(choices, entry, given), given)
-        else:
-            self._refuse(given, "value", f"{show_entry(given.name, key)} is a list, not {brief(given.value)}")
-
-    def _rank(self, choices: Choices, entry: int, given: Entry, value: Any) -> int | None:
-        rank = choices.rank(entry, value)
-        if rank is None and not given.is_blank:
-            verb = "hold" if is_list(choices.array) else "be"
-            self._refuse(given, "value", f"{show_entry(given.name, given.key)} cannot {verb} {brief(value)}")
-        return rank
-
-    def _ranks(self, choices: Choices, entry: int, given: Entry) -> list[int]:
-        ranks: dict[int, None] = {}
-        for member in given.value:
-            if (rank := self._rank(choices, entry, given, member)) in ranks:
-                self._refuse(given, "repeat", f"{show_entry(given.name, given.key)} repeats {brief(member)}")
-            elif rank is not None:
-                ranks[rank] = None
-        return list(ranks)
-
-    def _set(self, chosen: dict[Any, Any], at: object, value: object, given: Entry) -> None:
-        if value is not None and chosen.setdefault(at, value) != value:
-            raise given.error(f"{show_entry(given.name, given.key)} is given twice, with different values")
-
-    def _refuse(self, given: Entry, kind: str, problem: str) -> None:
-        if not self._lenient:
-            raise given.error(problem)
-        self._dropped.setdefault((given.name, kind), []).append(problem)

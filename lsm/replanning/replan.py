@@ -11,7 +11,7 @@ from lsm.compiler.ground.model import Grounded
 from lsm.compiler.lower import Problem, lower
 from lsm.dsl.errors import DataError
 from lsm.replanning.assignments import pins_of
-from lsm.replanning.choices import Plan
+from lsm.replanning.plan import Plan
 from lsm.replanning.reading import entries, values_of
 from lsm.replanning.variants import variant
 from lsm.settings import DEFAULT_BACKEND, choose_backend

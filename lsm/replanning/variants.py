@@ -19,7 +19,8 @@ from lsm.compiler.ground.values import Lists, Numbers, Pool, Tuples, Value
 from lsm.dsl import parse, syntax
 from lsm.dsl.errors import Place
 from lsm.formatting import show, show_entry
-from lsm.replanning.choices import Choices, Plan
+from lsm.replanning.choices import Choices
+from lsm.replanning.plan import Plan
 
 _NOWHERE = Place("<re-planning>", 0, 1, "")
 
@@ -102,13 +103,15 @@ class _Writer:
             yield self._write(
                 _CHANGED_VALUES, choices, values, value=choices.members(values, values.values())
             )
-        if any(choices.lists.values()):
+        if choices.lists:
             entries = range(choices.array.layout.size)
             lists = [choices.lists.get(entry, []) for entry in entries]
             owners = (entry for entry in entries for _ in lists[entry])
             pool = Pool(choices.members(owners, (rank for ranks in lists for rank in ranks)))
             old = Lists.cut(pool, offsets_of(np.array(list(map(len, lists)))))
             for template in _CHANGED_LISTS:
+                # Where lists may share members, one that joins a list need not have left another.
+                template = template if choices.are_disjoint else template.replace("listed", "old")
                 yield self._write(template, choices, entries, listed=Lists.single(pool), old=old)
 
     def _write(

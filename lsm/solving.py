@@ -135,7 +135,8 @@ class Solving:
         trace = [[round(seconds + before, 6), *figures] for seconds, *figures in outcome.trace]
         result = self._judged(replan.outward(outcome.assignment), stats, statuses, trace)
         # A start is mended to fit what the moves keep true, which may make it worse than it was.
-        for rival in (given, self._watch.best):
+        # What the watch saw depends on load, so it has no say in a run that must be repeatable.
+        for rival in (given, self._watch.best if self._limits.steps is None else None):
             if rival and cost_of(rival) < cost_of(result):
                 result = self._judged(rival.assignment, stats, statuses, rival.trace or [[0.0]])
         if replan.counts_changes:  # the search's own trace is of the changes

@@ -42,7 +42,11 @@ def test_the_breakdown_adds_up_by_term_and_soft_constraint():
 def test_a_ranked_penalty_counts_once():
     source = "var x: 0..9  soft low: x < 2 penalty 7  soft x < 3  minimize x  minimize penalty(low)"
     entries = lsm.compile(source).check({"x": 5}).breakdown
-    assert [(e["objective"], e["term"], e["value"]) for e in entries] == [(0, "x", 5), (0, "x < 3", 1), (1, "penalty(low)", 7)]
+    assert [(e["objective"], e["term"], e["value"]) for e in entries] == [
+        (0, "x", 5),
+        (0, "x < 3", 1),
+        (1, "penalty(low)", 7),
+    ]
 
 
 def test_a_long_or_undefined_objective_is_broken_down_too():

@@ -72,7 +72,8 @@ def test_every_kind_of_variable_comes_back(model, path):
 @pytest.mark.parametrize("path", ["a.csv", "a.xlsx"])
 def test_dates_steps_and_keys_of_several_columns_come_back(path):
     source = """param first: date  param t: table(a: str, b: int) key(a, b)
-        var day[first..first + 1]: first..first + 9  var row[t]: t  var even: 2..10 step 2  var p: permutation(t)"""
+        var day[first..first + 1]: first..first + 9
+        var row[t]: t  var even: 2..10 step 2  var p: permutation(t)"""
     model = lsm.compile(source, first="2027-01-31", t=[("x", 1), ("x", 2)])
     rows = [("x", 2), ("x", 1)]
     result = model.check({"day": ["2027-02-03", "2027-01-31"], "row": rows, "even": 8, "p": rows})

@@ -63,7 +63,8 @@ def test_tasks_make_a_gantt_chart():
 
 
 def test_rectangles_are_placed():
-    source = """var x, y[{"a", "b"}]: 0..9  let box[n in {"a", "b"}] = (x, y[n], 2, 3)  constraint NoOverlap2D(box)"""
+    source = """var x, y[{"a", "b"}]: 0..9  let box[n in {"a", "b"}] = (x, y[n], 2, 3)
+        constraint NoOverlap2D(box)"""
     (drawn,) = pictures(source, {"x": 1, "y": [0, 4]})
     assert (drawn.boxes.tolist(), drawn.labels) == ([[1, 0, 2, 3], [1, 4, 2, 3]], ["a", "b"])
 

@@ -36,7 +36,9 @@ def compare_replanning(source, seed, folder):
     assert pinned.values[name] == other.values[name]
     assert pinned.feasible == judge.judge(pinned.values).feasible
     if pinned.status == "infeasible" and judge.size() <= 2000:
-        alike = (values for values in judge.assignments() if model.check(values).values[name] == other.values[name])
+        alike = (
+            values for values in judge.assignments() if model.check(values).values[name] == other.values[name]
+        )
         assert not any(judge.judge(values).feasible for values in alike)
     near_by = model.solve(start=start, fewest_changes=True, **run)
     assert not start.feasible or near_by.stats["changes"] == 0
@@ -58,4 +60,7 @@ if __name__ == "__main__":
                     try:
                         compare(generate(seed), seed, Path(scratch))
                     except Exception:
-                        print(f"{compare.__name__}, {kind} {seed}:\n{traceback.format_exc(limit=-2)}", flush=True)
+                        print(
+                            f"{compare.__name__}, {kind} {seed}:\n{traceback.format_exc(limit=-2)}",
+                            flush=True,
+                        )

@@ -163,7 +163,9 @@ def _turns(model: Grounded, world: World, call: syntax.Call, around: Sequence[sy
     place, given = call.place, call.arguments[0]
     parts = tuple(f"part {number}" for number in range(_WIDTHS[call.name]))
     numbers = tuple(syntax.Unary(place, "+", syntax.Name(place, part)) for part in parts)
-    tasks = syntax.Comprehension(place, "list", syntax.Display(place, "tuple", numbers), (syntax.Loop(parts, given),))
+    tasks = syntax.Comprehension(
+        place, "list", syntax.Display(place, "tuple", numbers), (syntax.Loop(parts, given),)
+    )
     capacity = call.arguments[1] if len(call.arguments) > 1 else syntax.Literal(place, 1)
     wanted = syntax.Display(place, "tuple", (tasks, _owners(model.program, given), capacity))
     found, room = [], _MOST_TASKS
@@ -182,7 +184,9 @@ def _owners(program: syntax.Program, tasks: syntax.Expression) -> syntax.Express
     place = tasks.place
     for node in program.statements if isinstance(tasks, syntax.Name) else ():
         if isinstance(node, syntax.Let) and tasks.free_names == {node.name}:
-            tasks = syntax.Comprehension(place, "list", node.value, node.indices) if node.indices else node.value
+            tasks = (
+                syntax.Comprehension(place, "list", node.value, node.indices) if node.indices else node.value
+            )
             break
     first = tasks.clauses[0] if isinstance(tasks, syntax.Comprehension) else None
     if isinstance(tasks, syntax.Comprehension) and isinstance(first, syntax.Loop) and first.pattern:

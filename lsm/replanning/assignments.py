@@ -18,7 +18,7 @@ def encode(model: Grounded, given: object) -> Array:
     values = values_of(model, given)
     if isinstance(values, Mapping) and not any(_is_long(name, value) for name, value in values.items()):
         return model.encode(values)
-    return Plan(model, entries(model, values)).exactly()
+    return Plan(model).add_values(values).exactly()
 
 
 def pins_of(model: Grounded, given: Any) -> Plan:
@@ -32,7 +32,7 @@ def pins_of(model: Grounded, given: Any) -> Plan:
         return entries(model, values_of(model, source))
 
     sources = given if isinstance(given, list | tuple) else [given]
-    return Plan(model, (entry for source in sources for entry in pinned(source)))
+    return Plan(model).add(entry for source in sources for entry in pinned(source))
 
 
 def _is_long(name: str, value: Any) -> bool:

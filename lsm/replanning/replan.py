@@ -12,7 +12,7 @@ from lsm.compiler.lower import Problem, lower
 from lsm.dsl.errors import DataError
 from lsm.replanning.assignments import pins_of
 from lsm.replanning.plan import Plan
-from lsm.replanning.reading import entries, values_of
+from lsm.replanning.reading import values_of
 from lsm.replanning.variants import variant
 from lsm.settings import DEFAULT_BACKEND, choose_backend
 
@@ -42,7 +42,7 @@ class Replan:
             with suppress(DataError):  # The usual case, which is quick at any size.
                 self.start = model.encode(values)
                 return
-        self._former = Plan(model, entries(model, values), lenient=True)
+        self._former = Plan(model, self.pins).add_what_fits(values)
         if fewest_changes or not self.pins.is_empty:
             self.searched = variant(model, self.pins, self._former if fewest_changes else None)
             self.problem = lower(self.searched)
@@ -94,7 +94,7 @@ class Replan:
         return self._plan(values).overlaid(pins).completed()
 
     def _plan(self, values: Mapping[str, Any]) -> Plan:
-        return Plan(self.model, entries(self.model, values))
+        return Plan(self.model, self.pins).add_values(values)
 
 
 def _moved(assignment: Array, source: Grounded, target: Grounded) -> Array:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from lsm.compiler.circuit import Terms
-from lsm.compiler.columns import offsets_of
+from lsm.compiler.columns import offsets_of, owners
 from lsm.compiler.ground.arrays import Indexed, Stored
 from lsm.compiler.ground.layout import Layout
 from lsm.compiler.ground.model import Grounded
@@ -29,15 +29,15 @@ _SAME_VALUE = "constraint X == value {row}"
 _SAME_LENGTH = "constraint len(X) == length {row}"
 _SAME_PLACE = "constraint member in X and position(X, member) == place {row}"
 _CHANGED_VALUES = "minimize sum(X != value {row})"
-# Members that left, that were in no list, and that follow, lead or end differently among those that stayed.
+# Members that left, that were in no list, that lead or end it instead of another, and that follow another.
 _CHANGED_LISTS = (
     "minimize sum(len(old) - sum(c in old for c in X) {row})",
     "minimize sum(not (c in listed) {row} for c in X)",
-    "minimize sum(a in old and b in old and position(old, b) != position(old, a) + 1"
-    " {row} for (a, b) in pairwise(X))",
     "minimize sum(len(X) > 0 and X[0] in old and X[0] != old[0] {row} if len(old) > 0)",
     "minimize sum(len(X) > 0 and X[len(X) - 1] in old and X[len(X) - 1] != old[len(old) - 1]"
     " {row} if len(old) > 0)",
+    "minimize sum(TOGETHER and position(listed, b) != position(listed, a) + 1"
+    " {row} for (a, b) in pairwise(X))",
 )
 
 
@@ -71,13 +71,8 @@ def describe_pins(name: str, turns: list[dict[str, Any]], count: int) -> str:
     texts = []
     for turn in turns:
         entry = show_entry(name, [value for loop, value in turn.items() if loop.startswith("key")])
-        entry = (
-            f"len({entry})"
-            if "length " in turn
-            else f"{entry}[{turn['place ']}]"
-            if "place " in turn
-            else entry
-        )
+        entry += f"[{turn['place ']}]" if "place " in turn else ""
+        entry = f"len({entry})" if "length " in turn else entry
         texts.append(f"{entry} = {show([*turn.values()][-1])}")
     return ", ".join(texts) + f" and {count - len(turns):,} more" * (count > len(turns))
 
@@ -89,54 +84,65 @@ class _Writer:
 
     def pins(self, choices: Choices) -> Iterator[Any]:
         if values := choices.values:
-            yield self._write(_SAME_VALUE, choices, values, value=choices.members(values, values.values()))
+            yield self._write(
+                _SAME_VALUE, choices, values, value=choices.lookup.members(values, values.values())
+            )
         if lists := choices.lists:
             yield self._write(_SAME_LENGTH, choices, lists, length=_numbers(map(len, lists.values())))
         listed = {(entry, place): rank for entry, ranks in lists.items() for place, rank in enumerate(ranks)}
         for places in filter(None, (listed, choices.places)):
             entries = [entry for entry, _ in places]
-            place, member = _numbers(place for _, place in places), choices.members(entries, places.values())
+            place, member = (
+                _numbers(place for _, place in places),
+                choices.lookup.members(entries, places.values()),
+            )
             yield self._write(_SAME_PLACE, choices, entries, place=place, member=member)
 
     def changes(self, choices: Choices) -> Iterator[Any]:
         if values := choices.values:
             yield self._write(
-                _CHANGED_VALUES, choices, values, value=choices.members(values, values.values())
+                _CHANGED_VALUES, choices, values, value=choices.lookup.members(values, values.values())
             )
         if choices.lists:
             entries = range(choices.array.layout.size)
             lists = [choices.lists.get(entry, []) for entry in entries]
-            owners = (entry for entry in entries for _ in lists[entry])
-            pool = Pool(choices.members(owners, (rank for ranks in lists for rank in ranks)))
-            old = Lists.cut(pool, offsets_of(np.array(list(map(len, lists)))))
+            ranks = [rank for ranks in lists for rank in ranks]
+            offsets = offsets_of(np.array(list(map(len, lists))))
+            pool = Pool(choices.lookup.members(owners(offsets), ranks))
+            domain, data = choices.array.domain, dict[str, Indexed]()
+            # One cost of a pair of neighbours for all lists is far cheaper than one for each.
+            if domain.shared and len(set(ranks)) == len(ranks) and choices.lookup.are_disjoint:
+                home = np.zeros(domain.sizes[0], np.int64)
+                home[ranks] = owners(offsets) + 1
+                data["home"] = Stored("home", Layout([domain]), Numbers(Terms.data(home)))
+                data["listed"] = Stored("listed", Layout(), Lists.single(pool))
+            together = "home[a] == home[b] > 0" if data else "a in old and b in old"
             for template in _CHANGED_LISTS:
-                # Where lists may share members, one that joins a list need not have left another.
-                template = template if choices.are_disjoint else template.replace("listed", "old")
-                yield self._write(template, choices, entries, listed=Lists.single(pool), old=old)
+                template = template.replace("TOGETHER", together).replace(
+                    "listed", "listed" if data else "old"
+                )
+                yield self._write(template, choices, entries, data, old=Lists.cut(pool, offsets))
 
     def _write(
         self,
         template: str,
         choices: Choices,
         entries: Iterable[int],
-        listed: Value | None = None,
+        data: dict[str, Indexed] | None = None,
         **columns: Value,
     ) -> Any:
+        """`columns` have a row for each of the entries."""
         array = choices.array
         keys = array.layout.keys(self._world, np.fromiter(entries, np.int64))
-        indices = [f"key{number}" for number in range(len(keys))]
-        parts = [*keys, *columns.values()]
-        row = f"for ({', '.join([*indices, *columns])}) in rows"
-        text = template.format(row=row).replace("X", f"X[{', '.join(indices)}]" if keys else "X")
-        node = parse(f"param X, rows, listed: list  {text}").statements[-1]
+        indices, parts = [f"key{number}" for number in range(len(keys))], [*keys, *columns.values()]
+        rows = Lists.single(Pool(Tuples(parts) if len(parts) > 1 else parts[0]))
+        data = (data or {}) | {"rows": Stored("rows", Layout(), rows)}
+        text = template.format(row=f"for ({', '.join([*indices, *columns])}) in rows")
+        text = text.replace("X", f"X[{', '.join(indices)}]" if keys else "X")
+        node = parse(f"param X, {', '.join(data)}: list  {text}").statements[-1]
         # No model can spell a name with a space in it, so these hide none of its own.
-        names = {name: f"{name} {len(self.names)}" for name in ("rows", "listed")} | {"X": array.name}
-        for name, value in (
-            ("rows", Lists.single(Pool(Tuples(parts) if keys or len(columns) > 1 else parts[0]))),
-            ("listed", listed),
-        ):
-            if value is not None:
-                self.names[names[name]] = Stored(name, Layout(), value)
+        names = {name: f"{name} {len(self.names)}" for name in data} | {"X": array.name}
+        self.names |= {names[name]: value for name, value in data.items()}
         node = _renamed(node, lambda name: names.get(name) or f"{name} ")
         return replace(node, name=array.name) if isinstance(node, syntax.Constraint) else node
 

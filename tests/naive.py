@@ -117,6 +117,9 @@ class Model:
         self.statements = parse(source)
         self.parameters = {}
         self.variables = []
+        # Only what an objective names itself: the judge does not look through lets.
+        objectives = repr([statement.body for statement in self.having("minimize", "maximize")])
+        self.ranked = {s.name for s in self.having("soft") if repr([("name", s.name)]) in objectives}
         scope = BUILT_INS
         for statement in self.statements:
             name = statement.name
@@ -147,7 +150,7 @@ class Model:
         return empty_arrays | nest(zip(paths, choices, strict=True))
 
     def judge(self, values):
-        verdict, penalties, scope = Verdict(), [], BUILT_INS
+        verdict, penalties, totals, scope = Verdict(), [], {}, BUILT_INS
         for statement in self.statements:
             name = statement.name
             match statement.keyword:
@@ -159,7 +162,10 @@ class Model:
                     entries = [(v.key, v.read(values)) for v in self.variables if v.name == name]
                     scope = scope | {name: Array(entries) if statement.loops else entries[0][1]}
                 case "constraint" | "soft":
-                    penalties += enforce(statement, scope, verdict)
+                    due = enforce(statement, scope, verdict)
+                    totals.setdefault(name, []).extend(due)
+                    scope = scope | {("penalty", name): Lazy(partial(total, totals[name]))}
+                    penalties += [] if name in self.ranked else due
                 case "minimize" | "maximize":
                     verdict.objective.append(value_or_null(number, statement, scope))
                     if verdict.objective[-1] is None:
@@ -197,6 +203,12 @@ def define(let, outer):
     return scope
 
 
+def total(penalties):
+    if None in penalties:
+        raise Undefined
+    return sum(penalties)
+
+
 def value_or_null(convert, statement, scope):
     try:
         return convert(evaluate(statement.body, scope))
@@ -206,7 +218,11 @@ def value_or_null(convert, statement, scope):
 
 def enforce(statement, scope, verdict):
     """Records a constraint's violations and returns the penalties due, None standing for undefined."""
-    soft, penalties = statement.keyword == "soft", []
+    soft, penalties, loops = statement.keyword == "soft", [], statement.loops
+    last = max((at for at, clause in enumerate(loops) if clause[0] == "for"), default=None)
+    if not soft and last is not None and loops[last][2][:2] == ("call", ("name", "runs")):
+        together = ("call", ("name", "all"), [("generator", statement.body, loops[last:])])
+        statement = statement._replace(loops=loops[:last], body=together)
     try:
         for names in turns(statement.loops, scope):
             holds = condition(evaluate(statement.body, scope | names))

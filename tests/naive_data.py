@@ -1,8 +1,10 @@
 """Turns JSON-like data into the judge's values. The data is trusted to be well formed."""
 
 import re
+from contextlib import suppress
 
 from naive_expressions import evaluate, unpack
+from naive_functions import date
 from naive_values import Array, Digraph, Graph, Row, Set, keyed, parts, plain, spellings
 
 
@@ -10,10 +12,12 @@ def bind(parameter, statements, data, scope):
     if parameter.name in data:
         given = data[parameter.name]
     elif parameter.body:
-        given = evaluate(parameter.body, scope)
+        given = (
+            evaluate(parameter.body, scope) if not parameter.loops or parameter.body[0] == "list" else None
+        )
     else:
         given = implied_members(parameter.name, statements, data)
-    entries = list(read_entries(parameter.loops, parameter.type, given, scope))
+    entries = list(read_entries(parameter.loops, parameter, given, scope))
     return Array(entries) if parameter.loops else entries[0][1]
 
 
@@ -32,14 +36,17 @@ def implied_members(name, statements, data):
     raise KeyError(f"no data for {name}")
 
 
-def read_entries(index_sets, declared, given, scope):
+def read_entries(index_sets, parameter, given, scope):
+    """None stands for what the data leaves out."""
     if not index_sets:
-        yield (), convert(declared, given, scope)
+        yield (), convert(parameter.type, evaluate(parameter.body, scope) if given is None else given, scope)
         return
     (_, pattern, members), *rest = index_sets
     for place, member in enumerate(keyed(evaluate(members, scope))):
-        entry = by_key(given, member) if isinstance(given, dict) else given[place]
-        for key, value in read_entries(rest, declared, entry, scope | unpack(pattern, member)):
+        entry = given[place] if isinstance(given, list | tuple) else None
+        with suppress(KeyError):
+            entry = by_key(given, member) if isinstance(given, dict) else entry
+        for key, value in read_entries(rest, parameter, entry, scope | unpack(pattern, member)):
             yield (member, *key), value
 
 
@@ -66,9 +73,26 @@ def convert(declared, given, scope):
         case ("name", "graph" | "digraph" as kind):
             build = Graph if kind == "graph" else Digraph
             return given if isinstance(given, Graph) else build(given.get("nodes", []), given["edges"])
-        case ("table", columns):
-            return [Row({name: convert(kind, row[name], scope) for name, kind in columns}) for row in given]
+        case ("name", "date"):
+            return date(given)
+        case ("table", columns, key):
+            return [read_row(columns, key, row, scope) for row in given]
     return member_named(given, keyed(evaluate(declared, scope)))
+
+
+def read_row(columns, key, given, scope):
+    given = (
+        given
+        if isinstance(given, dict)
+        else {column[0]: cell for column, cell in zip(columns, given, strict=False)}
+    )
+    row = Row({})
+    for name, kind, default in columns:
+        cell = given[name] if name in given else evaluate(default, scope | row.fields)
+        row.fields[name] = convert(kind, cell, scope)
+    if key:
+        row.key = plain(tuple(row.fields[name] for name in key) if len(key) > 1 else row.fields[key[0]])
+    return row
 
 
 def member_named(key, members):

@@ -1,6 +1,6 @@
 """Evaluates the judge's syntax trees in a scope, a dict from names to values."""
 
-from naive_functions import binary, compare, condition, every, number, some
+from naive_functions import binary, compare, condition, every, number, some, span
 from naive_values import Array, Set, Undefined, force, keyed
 
 
@@ -10,6 +10,16 @@ def evaluate(node, scope):
             return value
         case ("name", name):
             return force(scope[name])
+        case ("call", ("name", "penalty"), [("name", label)]):
+            return force(scope["penalty", label])
+        case ("index", container, [("slice", start, stop, step)]):
+            return sliced(evaluate(container, scope), start, stop, step, scope)
+        case ("stepped", first, last, step):
+            return span(*each([first, last, step], scope))
+        case ("filtered", members, pattern, test):
+            return [m for m in evaluate(members, scope) if evaluate(test, scope | unpack(pattern, m))]
+        case ("lambda", name, body):
+            return lambda value: evaluate(body, scope | {name: value})
         case ("index", container, keys):
             return index(evaluate(container, scope), tuple(each(keys, scope)))
         case ("binary", symbol, left, right):
@@ -25,7 +35,9 @@ def evaluate(node, scope):
         case ("choice", test, if_true, if_false):
             return evaluate(if_true if condition(evaluate(test, scope)) else if_false, scope)
         case ("call", function, arguments):
-            return evaluate(function, scope)(*(argument(item, scope) for item in arguments))
+            named = {item[1]: evaluate(item[2], scope) for item in arguments if item[0] == "named"}
+            given = [argument(item, scope) for item in arguments if item[0] != "named"]
+            return evaluate(function, scope)(*given, **named)
         case ("field", owner, name):
             return evaluate(owner, scope).fields[name]
         case ("tuple", items):
@@ -68,6 +80,24 @@ def index(container, key):
             raise Undefined
         container = container[place]
     return container
+
+
+def sliced(container, start, stop, step, scope):
+    """Of a list, or of an array over a range of dates or of numbers from 0 up."""
+    first = container.entries[0][0][0] if isinstance(container, Array) else 0
+
+    def position(bound):
+        match bound:
+            case None:
+                return None
+            case ("binary", "-", ("constant", 0), ("constant", count)) if count:
+                return -count
+        place = binary("-", evaluate(bound, scope), first)
+        if place < 0 and not isinstance(container, Array):
+            raise Undefined
+        return place if place >= 0 else -len(container) - 1
+
+    return list(container)[position(start) : position(stop) : step and number(evaluate(step, scope))]
 
 
 def unpack(pattern, value):

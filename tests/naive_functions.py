@@ -1,10 +1,11 @@
 """The language's operators and built-in functions, each written as its definition reads."""
 
+import datetime
 import itertools
 import math
 import operator
 
-from naive_values import Array, Condition, Digraph, Graph, Set, Undefined, plain, spellings
+from naive_values import Array, Condition, Digraph, Graph, Run, Set, Undefined, plain, spellings
 
 ARITHMETIC = {
     "+": operator.add,
@@ -51,9 +52,30 @@ def numeric(function):
     return lifted
 
 
+def date(*parts):
+    return datetime.date(*parts) if len(parts) == 3 else datetime.date.fromisoformat(plain(parts[0]))
+
+
+def is_date(value):
+    return isinstance(value, datetime.date)
+
+
+def span(first, last, step=1):
+    if not is_number(first):
+        days = span(date(first).toordinal(), date(last).toordinal(), step)
+        return Set(map(datetime.date.fromordinal, days))
+    if not (step := number(step)):
+        raise Undefined
+    return range(number(first), number(last) + (1 if step > 0 else -1), step)
+
+
 def binary(symbol, left, right):
     if symbol == "..":
-        return range(number(left), number(right) + 1)
+        return span(left, right)
+    if is_date(left) and is_number(right):
+        return ARITHMETIC[symbol](left, datetime.timedelta(number(right)))
+    if is_date(left):
+        return (left - date(right)).days
     if symbol == "|":
         return Set([*left, *right])
     if symbol == "&":
@@ -114,6 +136,8 @@ def contains(collection, item):
 
 
 def compare(symbol, left, right):
+    if "in" not in symbol and (is_date(left) or is_date(right)):
+        left, right = date(left).toordinal(), date(right).toordinal()
     match symbol:
         case "==":
             return equal(left, right)
@@ -140,7 +164,7 @@ def extreme(pick):
         items = list(arguments[0] if len(arguments) == 1 else arguments)
         if not items:
             raise Undefined
-        return pick(map(plain, items))
+        return pick(items if is_date(items[0]) else map(plain, items))
 
     return function
 
@@ -148,6 +172,19 @@ def extreme(pick):
 def cycle(items):
     items = list(items)
     return list(itertools.pairwise(items + items[:1]))
+
+
+def runs(items):
+    groups = [list(group) for _, group in itertools.groupby(items, plain)]
+    starts = itertools.accumulate(map(len, groups), initial=0)
+    return [
+        Run(group[0], len(group), start, 0 < at < len(groups) - 1)
+        for at, (group, start) in enumerate(zip(groups, starts, strict=False))
+    ]
+
+
+def in_order(items, key=lambda item: item, reverse=False):
+    return sorted(items, key=lambda item: plain(key(item)), reverse=bool(reverse))
 
 
 def position(items, wanted):
@@ -244,6 +281,15 @@ def no_overlap(tasks):
 
 
 @global_constraint
+def no_overlap_2d(rectangles):
+    cells = [
+        set(itertools.product(range(x, x + width), range(y, y + height)))
+        for x, y, width, height in (map(number, rectangle) for rectangle in rectangles)
+    ]
+    return sum(len(one & other) for one, other in itertools.combinations(cells, 2))
+
+
+@global_constraint
 def cumulative(tasks, capacity):
     spans = [(number(start), number(start) + number(length), number(use)) for start, length, use in tasks]
     moments = sorted({moment for start, end, _ in spans if start < end for moment in (start, end)})
@@ -272,6 +318,17 @@ BUILT_INS = {
     "pairwise": lambda items: list(itertools.pairwise(items)),
     "cycle": cycle,
     "position": position,
+    "range": lambda *ends: range(*map(number, ends)),
+    "enumerate": lambda items, start=0: list(enumerate(items, number(start))),
+    "zip": lambda *lists: list(zip(*map(list, lists), strict=False)),
+    "reversed": lambda items: list(items)[::-1],
+    "sorted": in_order,
+    "runs": runs,
+    "date": date,
+    "weekday": lambda day: date(day).weekday(),
+    "day": lambda day: date(day).day,
+    "month": lambda day: date(day).month,
+    "NoOverlap2D": no_overlap_2d,
     "graph": Graph,
     "digraph": Digraph,
     "degree": degree,

@@ -95,6 +95,11 @@ class Parser:
                 body = self.expression()
                 penalty = self.expression() if self.accept("penalty") else ("constant", 1)
                 return [Statement(keyword, line, name, self.loops(), body=body, penalty=penalty)]
+            case "assert":
+                body = self.expression()
+                if self.accept(","):
+                    self.expression()
+                return [Statement(keyword, line, loops=self.loops(), body=body)]
             case "minimize" | "maximize":
                 return [Statement(keyword, line, body=self.expression())]
         raise SyntaxError(f"line {line}: no statement starts with {keyword!r}")
@@ -109,17 +114,25 @@ class Parser:
         return name, tuple(self.until("]", self.index_set)) if self.accept("[") else ()
 
     def index_set(self):
-        match self.expression():
+        value, test = self.implication(), self.implication() if self.accept("if") else None
+        if self.accept("else"):
+            value, test = ("choice", test, value, self.expression()), None
+        match value:
             case ("compare", [pattern, members], ["in"]):
-                return ("for", pattern, members)
+                return ("for", pattern, ("filtered", members, pattern, test) if test else members)
             case members:
-                return ("for", None, members)
+                return ("for", None, ("filtered", members, None, test) if test else members)
 
     def type(self):
         if (self.peek().text, self.peek(1).text) == ("table", "("):
             self.at += 2
-            return ("table", self.until(")", lambda: (self.label(), self.type())))
+            columns = self.until(")", self.column)
+            key = self.until(")", lambda: self.take().text) if self.accept("key") and self.take() else None
+            return ("table", columns, key)
         return self.expression()
+
+    def column(self):
+        return self.label(), self.type(), self.expression() if self.accept("=") else None
 
     def loops(self):
         clauses = []
@@ -169,6 +182,8 @@ class Parser:
         left = self.binary(level + 1)
         while symbol := self.accept(*LOOSEST_FIRST[level]):
             left = ("binary", symbol, left, self.binary(level + 1))
+            if symbol == ".." and self.accept("step"):
+                left = ("stepped", *left[2:], self.binary(level + 1))
         return left
 
     def signed(self):
@@ -181,12 +196,28 @@ class Parser:
         value = self.atom()
         while opener := self.accept("(", "[", "."):
             if opener == "(":
-                value = ("call", value, self.until(")", self.item))
+                value = ("call", value, self.until(")", self.argument))
             elif opener == "[":
-                value = ("index", value, self.until("]", self.expression))
+                value = ("index", value, self.until("]", self.subscript))
             else:
                 value = ("field", value, self.take().text)
         return value
+
+    def subscript(self):
+        parts = [None if self.peek().text == ":" else self.expression()]
+        while self.accept(":"):
+            parts.append(None if self.peek().text in (":", ",", "]") else self.expression())
+        return parts[0] if len(parts) == 1 else ("slice", *parts, None)[:4]
+
+    def argument(self):
+        if self.peek(1).text != "=":
+            return self.item()
+        name, _ = self.take().text, self.take()
+        return (
+            "named",
+            name,
+            ("lambda", self.label(), self.item()) if self.accept("lambda") else self.item(),
+        )
 
     def item(self):
         value = self.expression()

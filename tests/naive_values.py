@@ -1,5 +1,6 @@
 """The values that the judge computes with, beyond Python's own numbers, strings, tuples and lists."""
 
+import datetime
 import itertools
 from dataclasses import dataclass
 
@@ -48,9 +49,16 @@ class Row:
 
 def keyed(members):
     for member in members if not isinstance(members, range) else ():
-        if isinstance(member, Row):
+        if isinstance(member, Row) and member.key is None:
             member.key = plain(next(iter(member.fields.values())))
     return members
+
+
+class Run(tuple):
+    def __new__(cls, value, length, start, inner):
+        run = super().__new__(cls, (value, length))
+        run.fields = {"value": value, "length": length, "start": start, "inner": inner}
+        return run
 
 
 class Edge(tuple):
@@ -65,6 +73,8 @@ def plain(value):
     """The hashable Python value that stands for this one wherever only identity matters."""
     if isinstance(value, Condition):
         return bool(value)
+    if isinstance(value, datetime.date):
+        return value.isoformat()
     if isinstance(value, Row):
         return value if value.key is None else value.key
     if isinstance(value, tuple | list):
@@ -76,6 +86,8 @@ def plain(value):
 
 def parts(key):
     """A key with its tuples flattened, so that `x[e]` and `x[u, v]` agree."""
+    if isinstance(key, Row) and key.key is not None:
+        return parts(key.key)
     if isinstance(key, tuple):
         return tuple(part for item in key for part in parts(item))
     return (plain(key),)
@@ -176,6 +188,8 @@ def to_json(value):
         return nest((parts(key), to_json(force(entry))) for key, entry in value.entries)
     if isinstance(value, Row) and value.key is None:
         return {name: to_json(field) for name, field in value.fields.items()}
-    if isinstance(value, bool | int | float | str | Condition | Row):
+    if isinstance(value, Row):
+        return to_json(value.key)
+    if isinstance(value, bool | int | float | str | Condition | datetime.date):
         return plain(value)
     return [to_json(item) for item in value]

@@ -13,6 +13,7 @@ import naive
 import pytest
 from random_lists import list_model, route_model
 from random_models import random_model, reducible_model, structured_model, subgraph
+from random_planning import packing_model, plan_model
 from random_schedules import schedule_model, task_model
 from test_engine import walk_and_compare
 from test_presolve import compare_space
@@ -24,6 +25,7 @@ TINY = {"random": random_model, "tiny": partial(structured_model, tiny=True), "r
 TINY |= {"subgraph": partial(random_model, always=subgraph)}
 TINY |= {"tasks": task_model, "tiny_schedule": partial(schedule_model, tiny=True)}
 TINY |= {"lists": list_model, "tiny_routes": partial(route_model, tiny=True)}
+TINY |= {"plan": plan_model, "packing": packing_model}
 GENERATORS = TINY | {"structured": structured_model, "routes": route_model, "schedule": schedule_model}
 SAMPLE = 24
 
@@ -114,17 +116,28 @@ def cases(**counts):
     return pytest.mark.parametrize(("kind", "seed"), [(k, s) for k, n in counts.items() for s in range(n)])
 
 
-@cases(random=120, tiny=20, structured=10, subgraph=15, tasks=20, schedule=5, lists=25, routes=5)
+@cases(
+    random=120,
+    tiny=20,
+    structured=10,
+    subgraph=15,
+    tasks=20,
+    schedule=5,
+    lists=25,
+    routes=5,
+    plan=25,
+    packing=10,
+)
 def test_check_agrees_with_the_judge(kind, seed):
     compare_checks(GENERATORS[kind](seed), seed)
 
 
-@cases(random=20, tiny=15, structured=15, tasks=4, schedule=6, lists=4, routes=6)
+@cases(random=20, tiny=15, structured=15, tasks=4, schedule=6, lists=4, routes=6, plan=2, packing=3)
 def test_every_backend_reports_the_truth(kind, seed):
     compare_backends(GENERATORS[kind](seed), seed)
 
 
-@cases(random=40, tiny=30, subgraph=5, tasks=5, tiny_schedule=15, lists=8, tiny_routes=12)
+@cases(random=40, tiny=30, subgraph=5, tasks=5, tiny_schedule=15, lists=8, tiny_routes=12, plan=6, packing=3)
 def test_the_default_search_finds_the_optimum(kind, seed):
     compare_optimum(GENERATORS[kind](seed), seed)
 

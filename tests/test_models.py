@@ -22,10 +22,18 @@ CASES = {
     "clauses": ({}, []),
     "coloring": ({"G": SQUARE, "k": 3}, []),
     "cvrp": (ROADS, [13]),
+    "deliveries": (
+        {"orders": [["a", 3, 4, 5], ["b", 0, 4, 5], ["far", 90, 0, 1, 7]], "vans": [["v", 10, 2], ["w", 5]]},
+        [21],
+    ),
     "districts": ({"G": SQUARE, "k": 2}, [10]),
     "flexible_jobshop": (
         {"jobs": 2, "steps": 2, "machines": 2, "duration": [[[2, 5], [3, 0]], [[1, 2], [4, 4]]]},
         [6],
+    ),
+    "floorplan": (
+        {"width": 4, "height": 3, "parts": [["a", 1, 4], ["b", 2]], "wires": {"a": {"b": 2}}},
+        [3],
     ),
     "flowshop": ({}, [43]),
     "gap": ({"cost": [[1, 1, 1], [2, 3, 4]], "size": [[1, 1, 1], [1, 1, 1]], "capacity": [2, 2]}, [4]),
@@ -54,6 +62,17 @@ CASES = {
         {"duration": [2, 3, 2], "use": [[2], [1], [2]], "capacity": [3], "successors": [[1], [], []]},
         [5],
     ),
+    "roster": (
+        {
+            "first": "2027-01-01",
+            "last": "2027-01-04",
+            "Shifts": ["day"],
+            "staff": [["A", 3], ["B"]],
+            "leave": [["B", "2027-01-01"]],
+            "wishes": [["A", "2027-01-03", "day", 4]],
+        },
+        [4, 0],
+    ),
     "rostering": (
         {
             "days": 3,
@@ -70,6 +89,8 @@ CASES = {
     "sat": ({"n": 3, "clauses": [[1, -2], [2], [-1, 3]]}, []),
     "setcover": ({"cost": [3, 1, 1], "covered_by": [[0, 1], [0, 2]]}, [2]),
     "steiner": ({"G": SQUARE, "terminals": [2, 4]}, [3]),
+    "sudoku": ({"given": [[0] * 9] * 9}, []),
+    "timetable": ({"days": 2, "periods": 2, "courses": [["g", "art", "T", 2], ["h", "art", "T"]]}, [1]),
     "tsp": ({"dist": [[0, 1, 9, 9], [9, 0, 9, 1], [1, 9, 0, 9], [9, 9, 1, 0]]}, [4]),
     "tsp_points": ({"x": [0, 3, 0, 3], "y": [0, 4, 4, 0]}, [14]),
     "vrptw": (ROADS | {"ready": [0, 0, 0, 0], "due": [20, 9, 4, 4], "service": [0, 1, 1, 1]}, [14]),
@@ -89,6 +110,18 @@ def test_model_reaches_the_known_answer(name):
     assert (result.feasible, result.objective) == (True, objective)
     checked = model.check(result.values)
     assert (checked.status, checked.objective) == ("feasible", objective)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_model_solves_its_sample_with_no_warning(name):
+    model = lsm.load(name, models.with_sample(name, {}))
+    assert not model.prepare().grounded.warnings
+    assert model.solve(steps=20_000, threads=1).feasible
+
+
+def test_single_values_change_a_sample_and_other_data_replaces_it():
+    assert models.with_sample("coloring", {"k": 4}) == models.with_sample("coloring", {}) | {"k": 4}
+    assert models.with_sample("coloring", {"G": SQUARE}) == {"G": SQUARE}
 
 
 @pytest.mark.parametrize(

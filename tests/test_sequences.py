@@ -224,3 +224,9 @@ def test_a_range_with_a_step_is_not_expanded_to_be_a_domain():
 def test_a_computed_negative_bound_is_undefined():
     model = lsm.compile("var k: 0..3  constraint len([1, 2, 3][k - 1 :]) > 0")
     assert [v.name for v in model.check({"k": 0}).violations] == ["defined"]
+
+
+def test_evenly_spaced_numbers_are_such_a_range():
+    model = ground(parse("var t: {15 * k for k in 0..95}  minimize t"), {})
+    assert not model.circuit.tables
+    assert model.assess(model.encode({"t": 45})).objective == [45]

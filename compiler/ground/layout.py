@@ -19,6 +19,8 @@ from lsm.compiler.ground.values import Members, Numbers, Ranges, Rows, Tuples, V
 from lsm.compiler.ground.vectors import lookup, offset, steps
 from lsm.compiler.ground.world import World
 
+_MOST_LISTED = 32  # A longer list of evenly spaced numbers is an amount, which a search can move along.
+
 
 def json_key(part: object) -> str:
     return str(part).lower() if isinstance(part, bool) else str(part)
@@ -60,6 +62,9 @@ class Axis:
             low = members.terms.const.take(items.offsets[:-1], mode="clip")
             if (members.terms.const == low.repeat(sizes) + steps(items.offsets)).all():
                 return Axis(sizes, shared, low=low)
+            gaps = np.diff(members.terms.const)
+            if shared and len(gaps) > _MOST_LISTED and gaps[0] > 0 and (gaps == gaps[0]).all():
+                return Axis.of(world, Progressions(world, *map(Terms.data, (low, gaps[:1], sizes))), shared)
         return Axis(sizes, shared, members=members)
 
     @cached_property

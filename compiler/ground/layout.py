@@ -64,7 +64,8 @@ class Axis:
                 return Axis(sizes, shared, low=low)
             gaps = np.diff(members.terms.const)
             if shared and len(gaps) > _MOST_LISTED and gaps[0] > 0 and (gaps == gaps[0]).all():
-                return Axis.of(world, Progressions(world, *map(Terms.data, (low, gaps[:1], sizes))), shared)
+                first, step, count = map(Terms.data, (low, gaps[:1], sizes))
+                return Axis.of(world, Progressions(world, first, step, count), shared)
         return Axis(sizes, shared, members=members)
 
     @cached_property

@@ -101,6 +101,7 @@ def test_the_proximity_of_dates_is_in_days():
         ("d > 2028-02-01", "in quotes"),
         ("date(2027, 2, 29)", "no such date"),
         ('d < "tomorrow"', "'tomorrow' is not a date"),
+        ('d != "2028-2-27"', "is not a date"),
         ("d + 10 ** 7", "years 1 to 9999"),
         ("2 * d", "take another date from it"),
     ],

@@ -114,14 +114,9 @@ def test_model_reaches_the_known_answer(name):
 
 @pytest.mark.parametrize("name", CASES)
 def test_model_solves_its_sample_with_no_warning(name):
-    model = lsm.load(name, models.with_sample(name, {}))
+    model = lsm.load(name, models.sample(name) or {})
     assert not model.prepare().grounded.warnings
     assert model.solve(steps=20_000, threads=1).feasible
-
-
-def test_single_values_change_a_sample_and_other_data_replaces_it():
-    assert models.with_sample("coloring", {"k": 4}) == models.with_sample("coloring", {}) | {"k": 4}
-    assert models.with_sample("coloring", {"G": SQUARE}) == {"G": SQUARE}
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from lsm.compiler.ground.coercion import (
     sample,
     unmixed,
 )
+from lsm.compiler.ground.days import day_number
 from lsm.compiler.ground.frames import Frame
 from lsm.compiler.ground.keys import Keys, as_tuples, find_in_range
 from lsm.compiler.ground.logic import all_hold
@@ -75,6 +76,8 @@ def check_comparable(world: World, left: Value, right: Value) -> None:
     kinds = {_kind(left), _kind(right)} - {None}
     if len(kinds) > 1 and not _strangers(left, right):
         hint = '; write a date as "2027-04-13", in quotes' if is_date(left) or is_date(right) else ""
+        if any(isinstance(side, Tuples) and side.fields for side in (left, right)):
+            hint = "; a run has a .value and a .length"
         raise world.error(f"cannot compare {sample(left).noun} with {sample(right).noun}{hint}")
 
 
@@ -95,7 +98,9 @@ def _strangers(left: Value, right: Value) -> bool:
 
 
 def check_spelling(world: World, value: Value, text: str) -> None:
-    """Refuse a string that a variable is compared with but can never take."""
+    """Refuse a string that a variable is compared with but can never take, or a date with what is none."""
+    if is_date(value) and not day_number(text):
+        raise world.error(f"'{text}' is not a date such as 2027-04-13")
     if isinstance(value, Members) and not is_numeric(value):
         options = to_python(world, value.options, frozen=True)
         if text not in options:

@@ -6,10 +6,10 @@ import numpy as np
 
 from lsm.compiler.circuit import Op, Terms
 from lsm.compiler.columns import Array, groups
-from lsm.compiler.ground.arrays import index
 from lsm.compiler.ground.coercion import as_condition, as_numbers, choose
 from lsm.compiler.ground.frames import Frame
 from lsm.compiler.ground.graphs import Graph
+from lsm.compiler.ground.indexing import index
 from lsm.compiler.ground.logic import violation
 from lsm.compiler.ground.plain import show
 from lsm.compiler.ground.registry import built_in

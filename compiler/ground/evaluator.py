@@ -8,11 +8,11 @@ import numpy as np
 from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import Array
 from lsm.compiler.ground import (  # noqa: F401 (some only register their functions)
-    arrays,
     bags,
     comparison,
     connectivity,
     functions,
+    indexing,
     ordering,
     partitions,
     rectangles,
@@ -196,7 +196,7 @@ def _conditional(node: syntax.Conditional, frame: Frame) -> Value:
 
 
 def _index(node: syntax.Index, frame: Frame) -> Value:
-    return arrays.index(frame, frame.evaluate(node.base), [frame.evaluate(key) for key in node.indices])
+    return indexing.index(frame, frame.evaluate(node.base), [frame.evaluate(key) for key in node.indices])
 
 
 def _field(node: syntax.Field, frame: Frame) -> Value:
@@ -208,7 +208,7 @@ def _field(node: syntax.Field, frame: Frame) -> Value:
         return graph_field(world, base, node.name)
     if isinstance(base, Tuples) and base.fields:
         if node.name not in base.fields:
-            raise world.error(f"a run has no field '{node.name}'; it has {', '.join(base.fields)}")
+            raise world.error(f"a run has no field '{node.name}'; it has value, length, start and inner")
         return base.fields[node.name]
     if not isinstance(base, Rows | Labels) or base.table is None:
         if node.name in DATE_PARTS and may_be_dates(world, base):

@@ -25,13 +25,16 @@ from lsm.compiler.ground.sequences import (
     Items,
     as_collection,
     by_position,
+    capacity,
+    is_set,
     length,
+    nth,
     positions_of,
     spread,
 )
 from lsm.compiler.ground.slices import Slices, cut_list
 from lsm.compiler.ground.values import Lists, Numbers, Pool, Tuples, Value, complement
-from lsm.compiler.ground.vectors import exceeds, lookup, pairwise, steps
+from lsm.compiler.ground.vectors import exceeds, lookup, masked, pairwise, steps
 from lsm.compiler.ground.world import World
 
 
@@ -71,7 +74,7 @@ def _sorted(
     if not np.array_equal(by.offsets, items.offsets):
         raise world.error("sorted needs one key for each item, as in sorted(jobs, key=lambda job: job.due)")
     inner = frame.child(items.owner)
-    columns = [_sort_key(inner, part) for part in leaves(world, unmixed(world, by.values))]
+    columns = _sort_keys(inner, by.values)
     frame.absorb(inner, items.present)
     sign = Terms.constant(1, inner.size)
     if reverse is not None:
@@ -96,12 +99,22 @@ def _are_same(one: Numbers, other: Value) -> bool:
     )
 
 
-def _sort_key(frame: Frame, part: Value) -> Terms:
+def _sort_keys(frame: Frame, values: Value) -> list[Terms]:
+    """Columns of numbers that order as the values do, the first deciding first."""
     world = frame.world
-    if is_text(part := unmixed(world, part)):
+    if len(parts := leaves(world, unmixed(world, values))) > 1:
+        return [column for part in parts for column in _sort_keys(frame, part)]
+    if is_text(part := unmixed(world, parts[0])):
         codes = as_labels(world, part).terms
-        return lookup(world, alphabetical(world)[0], codes)
-    return as_amounts(frame, part)
+        return [lookup(world, alphabetical(world)[0], codes)]
+    if not isinstance(part, Lists) or is_set(part):
+        return [as_amounts(frame, part)]
+    size, columns = length(world, part), []
+    for place in range(capacity(world, part).max()):
+        world.spend(frame.size)
+        there = exceeds(world, size, index := Terms.constant(place, frame.size))
+        columns += [there, *(masked(world, there, key) for key in _sort_keys(frame, nth(world, part, index)))]
+    return columns or [size]
 
 
 def _sort(world: World, columns: list[Terms], items: Items) -> list[Terms]:

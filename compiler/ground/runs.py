@@ -24,7 +24,8 @@ from lsm.dsl.shorthands import loop_over_runs
 from lsm.dsl.syntax import Clause, Expression, Loop
 
 _MOST_VALUES = 64
-_MOST_LITERALS = 2000  # for each item; the general form is smaller beyond
+# Patterns grow as the square of a least length. Past both of these, the general form is used.
+_MOST_LITERALS, _MOST_FOR_AN_ITEM = 1 << 22, 100
 
 
 def _run(value: Value, size: Terms, inner: Terms, start: Terms | None = None) -> Tuples:
@@ -166,7 +167,7 @@ class _Sequences:
         kind = np.arange(3).repeat([len(exact), len(begun), len(grown)])
         width = length[cells] + (kind == 2)
         counts = size[cells] - width + 1
-        if (counts * (width + 2.0)).sum() > _MOST_LITERALS * len(self.items.values):
+        if (counts * (width + 2.0)).sum() > max(_MOST_LITERALS, _MOST_FOR_AN_ITEM * len(self.items.values)):
             return None
         pattern, start = owners(offsets_of(counts)), steps(offsets_of(counts))
         cells, kind, width = cells[pattern], kind[pattern], width[pattern]

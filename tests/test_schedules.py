@@ -8,7 +8,6 @@ import pytest
 from random_schedules import schedule_model
 
 import lsm
-from lsm.backends.engine.legs import new_leg
 from lsm.backends.engine.run import Limits, Run
 from lsm.backends.schedules import SPECIALIST, ledger
 from lsm.backends.schedules.graph import graph_of
@@ -176,7 +175,7 @@ def walk_and_compare(problem, seed, legs=12):
         workshop.ledger,
     )
     for _ in range(legs):
-        cooling(new_leg(worker, 30_000))
+        cooling(30_000)
         times, total = shop.time.copy(), own.total.copy()
         own.best_total[:] = math.inf
         ledger.appraise(own)

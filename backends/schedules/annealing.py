@@ -1,7 +1,4 @@
-"""Annealing on orders, choices and floors, for any objective and any side constraints.
-
-The temperature follows a falling target for the share of uphill moves that are made, so it needs no scale.
-"""
+"""Annealing on orders, choices and floors, for any objective and any side constraints."""
 
 import math
 
@@ -24,7 +21,6 @@ from lsm.backends.schedules.shop import Shop, larger
 from lsm.compiler.native import Reals, Struct, call, entry, kernel
 from lsm.compiler.proximity.state import uniform
 
-_ADAPTATION = 0.01
 _PENALTY_STEP = 1.002
 _REFRESH = 4096  # moves
 
@@ -35,12 +31,15 @@ class Annealer(Struct):
     level: int  # the one that it lowers; those before it are constraints, with ceilings
     ceiling: Reals
     is_thorough: int  # whether a change of time can reach points that no arc leads to
-    first_rate: float
-    last_rate: float
-    temperature: float  # like the penalty, in multiples of the level's worth
+    # Temperatures, the penalty and rises are in multiples of the level's worth.
+    hot: float
+    cold: float
+    rise: float  # the sum over the uphill moves of the last stretch
+    rises: int
     penalty: float
     own: Reals  # by level, with the move on trial
     total: Reals
+    lows: Reals  # the least cost in each stretch of the leg; the last stretch has no uphill moves
 
 
 @kernel
@@ -152,11 +151,13 @@ def anneal(annealer: Annealer, ledger: Ledger, leg: Leg) -> None:
         touch(shop, point)
     keep(shop)
     call(ledger.assess, ledger)
-    annealer.proposer.path_uses, rate, turn = 0, annealer.first_rate, 0
+    annealer.proposer.path_uses, temperature, turn, stretch = 0, 0.0, 0, 0
     while goes_on(ledger, leg) and (annealer.level or ledger.best_total[0] > 0):
         search.steps, turn, began, clash = search.steps + 1, turn + 1, side.work, shop.clash
-        if turn % 64 == 0:
-            rate = annealer.first_rate * (annealer.last_rate / annealer.first_rate) ** progress(leg, search)
+        if turn % 16 == 1:
+            done = min(progress(leg, search), 0.999)
+            temperature = annealer.hot * (annealer.cold / annealer.hot) ** done
+            stretch = int(done * len(annealer.lows))
         if turn % (_REFRESH + len(shop.points)) == 0:
             call(ledger.assess, ledger)
         if not call(annealer.make_move, annealer.proposer, shop, search):
@@ -168,9 +169,11 @@ def anneal(annealer: Annealer, ledger: Ledger, leg: Leg) -> None:
         )
         price_move(annealer, ledger)
         rise = rise_of(annealer, ledger)
-        is_made = rise <= 1e-12 or rise < -annealer.temperature * math.log(uniform(search) + 1e-300)
-        if rise > 1e-12:
-            annealer.temperature *= 1 - _ADAPTATION if is_made else 1 + _ADAPTATION * rate / (1 - rate)
+        is_made = rise <= 1e-12
+        if not is_made and stretch + 1 < len(annealer.lows):
+            is_made = rise < -temperature * math.log(uniform(search) + 1e-300)
+        elif not is_made and (not annealer.level or violation(annealer, ledger, annealer.total) == 0):
+            annealer.rise, annealer.rises = annealer.rise + rise, annealer.rises + 1
         if is_made:
             commit(annealer, ledger)
         else:
@@ -178,5 +181,7 @@ def anneal(annealer: Annealer, ledger: Ledger, leg: Leg) -> None:
             call(shop.undo, shop)
             shop.clash = clash
         step = _PENALTY_STEP if violation(annealer, ledger, ledger.total) > 0 else 1 / _PENALTY_STEP
+        if step < 1 or not annealer.level:
+            annealer.lows[stretch] = min(annealer.lows[stretch], ledger.total[annealer.level])
         annealer.penalty = min(larger(annealer.penalty * step, 0.05), 1e6)
         search.work += side.work - began

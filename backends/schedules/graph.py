@@ -81,7 +81,11 @@ def graph_of(schedule: Schedule) -> Graph:
             )
             order = sorted_points(count, arcs.source[~is_back], arcs.target[~is_back])
 
-    unruly = np.count_nonzero(is_back | (is_guarded & schedule.is_faithful))
+    # A point that just follows another, such as an end, is never so late that it pulls that one along.
+    leader = np.zeros(count, np.int64)
+    leader[arcs.target[~is_back]] = arcs.source[~is_back]
+    leader[arcs.target[~is_back & (leader[arcs.target] != arcs.source)]] = leader[has_tasks] = 0
+    unruly = np.count_nonzero(np.where(is_back, leader[arcs.source] != arcs.target, is_guarded & schedule.is_faithful))
     is_rigid = _has_rigid_points(schedule)
     is_listed = is_rigid or not schedule.resources.is_machine[tasks.resource].all()
     is_listed |= bool(unruly > max(2, _FEW_UNRULY * count) or (tasks.first[tasks.point == 0] >= 0).any())

@@ -337,15 +337,6 @@ def _points(
         is_watched=watchers != 0,
         gains_by_waiting=gains > 0,
     )
-    amounts, setups = (
-        schedule.tables.amounts,
-        {id(s.times): s.times for s in schedule.resources.setups.values()},
-    )
-    lags = amounts.const[: len(schedule.arcs)], amounts.parts.coef, amounts.parts.const, schedule.tables.table
-    is_whole = not any(
-        (c % 1).any()
-        for c in (*lags, *setups.values(), tasks["offset"], tasks["length"], schedule.low, schedule.stride)
-    )
-    is_awkward = (calendar > 0) | ((schedule.stride > 0) & ((schedule.stride != 1) | (not is_whole)))
+    is_awkward = (calendar > 0) | schedule.is_off_grid
     is_awkward[seating.tasks.point[(tasks["calendar"] > 0) | (tasks["reach"] > 0)]] = True
     return points, is_awkward

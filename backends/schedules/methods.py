@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from lsm.backends.engine import legs
-from lsm.backends.engine.legs import Leg
+from lsm.backends.engine.legs import Leg, new_leg
 from lsm.backends.parts.repertoire import Repertoire, repertoire
 from lsm.backends.schedules import dispatch, estimates, population, proposals, tabu
 from lsm.backends.schedules.annealing import Annealer, anneal
@@ -17,7 +17,10 @@ _TABU_MEMBERS, _TABU_RUNS, _TENURE = 8, 200, 4
 _LIST_MEMBERS = 0.17  # times the square root of the number of steps
 _MUTATIONS = 2.0
 _CLOSENESS = 0.3
-_FIRST_RATE, _LAST_RATE = 0.1, 0.002
+_HOT, _COLD = 0.3, 0.003  # times the mean rise of an uphill move
+_AMPLE = 1000  # moves for each point; with fewer, a hot start would not be made good
+_POLISH = 0.25
+_STRETCHES, _SETTLED = 24, 0.01
 _FOCUS, _SWAPS = 0.7, 0.3
 
 
@@ -54,8 +57,9 @@ class Evolution:
             return True
         return bool(workshop.graph.is_listed and not workshop.points["gains_by_waiting"].any())
 
-    def __call__(self, leg: Leg) -> None:
+    def __call__(self, work: float) -> None:
         own, workshop, shop = self._population, self.workshop, self.workshop.shop
+        leg = new_leg(workshop.worker, work)
         if self.newcomer:
             workshop.load(self.newcomer, waits=False)
             own.start[own.size * len(workshop.points) :] = self.newcomer.key
@@ -83,7 +87,7 @@ class Evolution:
 
 
 class Cooling:
-    """Each leg starts from the best schedule. While that is no solution, it first looks for one."""
+    """Anneals one level from the best schedule: for most of a leg from hot, and then once more from warm."""
 
     def __init__(self, workshop: Workshop, level: int, sticks: bool) -> None:
         self.workshop, self.level = workshop, level
@@ -92,18 +96,49 @@ class Cooling:
             make_move=proposals.make_move.load(),
             **dict.fromkeys(("ceiling", "own", "total"), workshop.rest.levels),
             is_thorough=workshop.graph.is_listed or workshop.shop.tasks.columns["reach"].any(),
-            first_rate=_FIRST_RATE,
-            last_rate=_LAST_RATE,
-            temperature=0.01,
+            lows=_STRETCHES,
             penalty=1.0,
         )
+        self._ranges: dict[int, tuple[float, float]] = {}  # by level: hot and cold
+        self._pace = 0.0  # steps for each unit of work
 
-    def __call__(self, leg: Leg) -> None:
-        annealer, workshop = self._annealer, self.workshop
-        for level in (0, self.level) if workshop.best_total[0] else (self.level,):
-            workshop.load(workshop.best, waits=True)
-            annealer.level, annealer.ceiling[:] = level, workshop.best_total
-            anneal(annealer, workshop.ledger, leg)
+    def __call__(self, work: float) -> None:
+        """Without a solution it first looks for one."""
+        for share in (1 - _POLISH, _POLISH):
+            level = 0 if self.workshop.best_total[0] else self.level
+            leg = new_leg(self.workshop.worker, share * work)
+            self._cool(level, leg, share * work, is_polish=share == _POLISH)
+            if level != self.level and not self.workshop.best_total[0]:
+                self._cool(self.level, leg, 0, is_polish=True)
+
+    def _cool(self, level: int, leg: Leg, work: float, is_polish: bool) -> None:
+        annealer, workshop, search = self._annealer, self.workshop, self.workshop.worker.search
+        hot, cold = self._ranges.get(level, (1e-30, 1e-30))
+        effort = self._pace * work / len(workshop.points) / _AMPLE
+        start = cold * (hot / cold) ** (0.3 if is_polish else np.clip(1 + math.log10(effort + 1e-9) / 2, 0.2, 1))
+        workshop.load(workshop.best, waits=True)
+        annealer.level, annealer.ceiling[:], annealer.lows[:] = level, workshop.best_total, math.inf
+        annealer.hot, annealer.cold, annealer.rise, annealer.rises = start, cold, 0, 0
+        steps = search.steps
+        anneal(annealer, workshop.ledger, leg)
+        self._pace = (search.steps - steps) / work if work else self._pace
+        if annealer.rises:
+            rise = annealer.rise / annealer.rises
+            if level not in self._ranges:
+                cold = _COLD * rise
+            elif not is_polish:
+                cold = math.sqrt(cold * self._settling_point() / 2)
+            self._ranges[level] = _HOT * rise, float(np.clip(cold, 1e-5 * rise, _HOT * rise / 4))
+
+    def _settling_point(self) -> float:
+        """The temperature at which the last leg had gained nearly all that it did."""
+        annealer, lows = self._annealer, self._annealer.lows
+        if len(seen := lows[lows < math.inf]) < _STRETCHES / 2:
+            return 2 * annealer.cold
+        peak = int(np.where(lows < math.inf, lows, -math.inf)[: _STRETCHES // 2].argmax())
+        least = lows[peak:].min()
+        done = (peak + 1 + (lows[peak:] <= least + _SETTLED * (seen.max() - least)).argmax()) / len(lows)
+        return float(annealer.hot * (annealer.cold / annealer.hot) ** done)
 
 
 def _new_proposer(workshop: Workshop, sticks: bool) -> proposals.Proposer:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from lsm.backends.engine import legs
-from lsm.backends.engine.legs import Leg, new_leg
+from lsm.backends.engine.legs import new_leg
 from lsm.backends.engine.worker import Worker
 from lsm.backends.schedules import ledger
 from lsm.backends.schedules.graph import graph_of
@@ -21,7 +21,7 @@ _LEADER_SHARE = 0.75
 _LATER_OBJECTIVES = 0.25
 _MEETINGS = 12  # at least, in a run that a population has to itself
 
-Method = Callable[[Leg], None]
+Method = Callable[[float], None]  # it is given the work that it may take
 
 
 class Planner:
@@ -83,8 +83,8 @@ class Planner:
         relaxed.ledger.report_at = np.iinfo(np.int64).max
         method = Evolution(relaxed, self.horizon) if Evolution.suits(relaxed) else Cooling(relaxed, 1, True)
 
-        def search(leg: Leg) -> None:
-            method(leg)
+        def search(work: float) -> None:
+            method(work)
             self._take(relaxed.best)
 
         return [search]
@@ -108,14 +108,14 @@ class Planner:
         shares = [_LEADER_SHARE, *[(1 - _LEADER_SHARE) / others] * others] if others else [1]
         for method, share in reversed(list(zip(self.methods, shares, strict=True))):
             before = self.workshop.best_total[:2]
-            method(new_leg(self.worker, first * share))
+            method(first * share)
             if self.workshop.best_total[:2] < before:
                 self.methods.remove(method)
                 self.methods.insert(0, method)
                 if self.evolution and method is not self.evolution:
                     self.evolution.newcomer = self.workshop.best
         for refiner in self.refiners:
-            refiner(new_leg(self.worker, (work - first) / len(self.refiners)))
+            refiner((work - first) / len(self.refiners))
 
     def _take(self, snapshot: Snapshot) -> None:
         if self.workshop.consider(snapshot) and self.evolution:

@@ -7,9 +7,11 @@ from lsm.compiler.columns import Array, distinct, lengths, offsets_of, reduce_ro
 from lsm.compiler.presolve.stage import Rewrite, Stage
 from lsm.compiler.structure.linear import linear_atoms
 
+_FEWEST_STRIDES = 16
+
 
 def tighten_domains(stage: Stage) -> Rewrite | None:
-    """Ranges are narrowed in place. Only variables that end up fixed call for a rewrite."""
+    """Ranges are narrowed in place. Only variables that end up fixed or strided call for a rewrite."""
     circuit, terms = stage.circuit, stage.hard.terms
     if not (circuit.arity.take(terms.node) < 2 + (circuit.op.take(terms.node) == Op.EXCESS)).any():
         return None
@@ -28,7 +30,33 @@ def tighten_domains(stage: Stage) -> Rewrite | None:
     stage.high = np.where(stage.in_permutation, stage.high, high)
     fixed = (stage.low == stage.high) & (circuit.sizes > 1)
     fixed[stage.replaced] = False
-    return Rewrite([(fixed.nonzero()[0], Terms.data(low[fixed]))]) if fixed.any() else None
+    return Rewrite([(fixed.nonzero()[0], Terms.data(low[fixed]))]) if fixed.any() else _strides(stage, terms)
+
+
+def _strides(stage: Stage, terms: Terms) -> Rewrite | None:
+    """A wide variable with `x % p == r` becomes `p * y + first`, for a new one."""
+    circuit, affine = stage.circuit, stage.rules.algebra.affine
+    nodes = terms.node[(terms.coef > 0) & (terms.const == 0) & ~circuit.real_arguments[terms.node]]
+    tests = Terms.concat([Terms.nodes(nodes), circuit.argument(nodes[circuit.op[nodes] == Op.ABS], 0)])
+    tests = tests[(circuit.op[tests.node] == Op.MODULO) & (tests.coef == 1) & (tests.const <= 0)]
+    dividend, period = (circuit.argument(tests.node, place) for place in range(2))
+    rows = (circuit.op[dividend.node] == Op.VARIABLE) & (dividend.coef == 1) & ~period.symbolic
+    rows = (rows & (period.const > -tests.const)).nonzero()[0]
+    variable, at = np.unique(circuit.first[dividend.node[rows]], return_index=True)
+    step, low, rows = period.const[rows[at]], stage.low[variable], rows[at]
+    first = low + (-tests.const[rows] - dividend.const[rows] % step - low % step) % step
+    count = (stage.high[variable] - first) // step + 1
+    wide = (count > _FEWEST_STRIDES) & ~stage.is_shuffled[variable]
+    if circuit.deals or not wide.any():
+        return None
+    variable, step, first, new = variable[wide], step[wide], first[wide], circuit.variables(count[wide])
+    offset = affine(circuit.terms_of(variable), shift=-first)
+    # The constraints are not dropped: the rules fold them.
+    return Rewrite(
+        [(variable, affine(new, step, first))],
+        initial=stage.rules.algebra.apply(Op.FLOOR_DIVIDE, offset, Terms.data(step)),
+        successors=(variable, circuit.first[new.node]),
+    )
 
 
 def _by_table(stage: Stage, terms: Terms, low: Array, high: Array) -> None:

@@ -43,6 +43,9 @@ def _find(outline: Outline) -> Schedule | None:
     maxima = discovery.add_followers(points, Terms.concat([clauses.conditions, *(b.argument for b in bends)]))
     definitions, is_broken = precedences.maximum_arcs(points, maxima)
     found = precedences.sort_clauses(points, clauses, len(levels[0]), is_broken)
+    if precedences.merge_linked(points, found.arcs, resources.tasks.point):
+        definitions, is_broken = precedences.maximum_arcs(points, maxima)
+        found = precedences.sort_clauses(points, clauses, len(levels[0]), is_broken)
     flags, flagged, replaced = precedences.flagged_disjunctions(points, found.arcs, levels)
     arcs = found.arcs[np.delete(np.arange(len(found.arcs)), replaced)]
     is_faithful = bool((points.alias == np.arange(len(points.alias))).all())

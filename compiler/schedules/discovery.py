@@ -48,10 +48,12 @@ def add_contenders(points: Points, clauses: Clauses) -> None:
     low, high = circuit.bounds(Terms.nodes(sums.node, True))
     is_conditional = lengths(clauses.offsets)[clauses.clause] > 1
     is_conditional[sums.row[high - low == 1]] = True
-    rows = is_conditional & (one > 0) & (rise == -fall)
-    one, other = one[rows], other[rows]
-    contenders = one[np.isin(one * len(circuit) + other, other * len(circuit) + one)]
-    points.add(contenders[points.is_free[contenders]], np.ones(1))
+    rows = is_conditional & (one > 0) & (other > 0)
+    one, other, ratio = one[rows], other[rows], (rise / np.where(rows, -fall, 1))[rows]
+    rows = np.isin(one * len(circuit) + other, other * len(circuit) + one) & points.is_free[one]
+    stride = np.ones(len(circuit))
+    np.maximum.at(stride, one[rows], ratio[rows])
+    points.add(one[rows], stride[one[rows]])
 
 
 def add_followers(points: Points, terms: Terms) -> Array:

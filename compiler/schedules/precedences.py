@@ -146,6 +146,17 @@ def flagged_disjunctions(
     return flags, Disjunctions(one, other, lag, Amounts.constant(behind)), at.ravel()
 
 
+def merge_linked(points: Points, arcs: Arcs, busy: Array) -> bool:
+    """A variable that equals whichever of some alternative starts is in use joins their point."""
+    size = len(points.circuit)
+    is_merged = np.bincount(points.alias, minlength=size) > 1
+    arcs = arcs[(arcs.lag.const == 0) & (sum_rows(~arcs.lag.waives, arcs.lag.offsets) == 0)]
+    is_link = np.isin(arcs.source * size + arcs.target, arcs.target * size + arcs.source) & is_merged[arcs.source]
+    is_link &= ~np.isin(arcs.target, busy) & (points.stride[arcs.source] == points.stride[arcs.target])
+    points.alias[arcs.target[is_link]] = arcs.source[is_link]
+    return bool(is_link.any())
+
+
 def without_implied(circuit: Circuit, arcs: Arcs) -> Arcs:
     """Drop arcs such as those to the makespan from all but the last task of each job."""
     hub = np.full(len(circuit), -1)  # by point: its arc to the point that has most

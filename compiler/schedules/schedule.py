@@ -6,6 +6,7 @@ import numpy as np
 
 from lsm.compiler.circuit import Op, Terms
 from lsm.compiler.columns import Array, distinct, join
+from lsm.compiler.schedules import grid
 from lsm.compiler.schedules.amounts import Amounts, Tables, TooLarge
 from lsm.compiler.schedules.calendars import Calendars
 from lsm.compiler.schedules.charges import Charges
@@ -26,6 +27,7 @@ class Schedule(Structure):
     calendar: Array
     # By point:
     stride: Array  # 0 if it is no variable's
+    is_off_grid: Array
     low: Array
     high: Array
 
@@ -88,6 +90,9 @@ def numbered(points: Points, outline: Outline, draft: Draft) -> Schedule:
     def renumbered(arcs: Arcs) -> Arcs:
         return replace(arcs, source=number(arcs.source), target=number(arcs.target))
 
+    arcs = grid.rounded_arcs(renumbered(arcs), stride)
+    resources = replace(draft.resources, tasks=replace(tasks, point=number(tasks.point)))
+    resources = grid.rounded_resources(resources, stride)
     return Schedule(
         name="schedule",
         covered=draft.covered,
@@ -95,11 +100,12 @@ def numbered(points: Points, outline: Outline, draft: Draft) -> Schedule:
         point=point,
         calendar=np.pad(draft.calendar, (0, len(sizes) - len(draft.calendar))),
         stride=stride,
-        low=low,
+        is_off_grid=grid.is_off_grid(circuit, arcs, resources, stride),
+        low=grid.rounded_up(low, stride),
         high=np.minimum(high, 4 * _LATEST),
-        arcs=renumbered(arcs),
+        arcs=arcs,
         longest_lags=arcs.lag.bounds(circuit)[1],
-        resources=replace(draft.resources, tasks=replace(tasks, point=number(tasks.point))),
+        resources=resources,
         largest_capacities=draft.resources.capacity.bounds(circuit)[1],
         charges=replace(charges, point=number(charges.point)),
         tables=Tables(points.support, Amounts.concat([arcs.lag, charges.shift, draft.resources.capacity])),

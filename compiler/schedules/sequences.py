@@ -47,7 +47,7 @@ def sequences_of(circuit: Circuit, deals: Deals, lags: Lags | None) -> tuple[Seq
             high[members[start[members] < 0]] = 0
         else:
             times = np.full((len(members),) * 2, NEVER) if (start[members] >= 0).any() else np.zeros((0, 0))
-        if len(times):
+        if times[~np.eye(len(times), dtype=bool)].any() or number in lags.release:
             setups[number] = Setups(times, first=lags.release.get(number))
         high[members] = np.minimum(high[members], lags.deadline.get(number, np.inf))
     case, nothing = machine - deals.list_offsets[deal[member]], np.zeros(len(member))

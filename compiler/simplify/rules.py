@@ -62,6 +62,11 @@ class Rules:
             return self.multiply(arguments[::2], arguments[1::2])
         if op is Op.DIVIDE and arguments[1::2].is_data and arguments.const[1::2].all():
             return self.algebra.affine(arguments[::2], 1 / arguments.const[1::2])
+        if op is Op.MODULO and not real and arguments[1::2].is_data and arguments.const[1::2].all():
+            dividend = arguments[::2]
+            is_fixed = dividend.coef % arguments.const[1::2] == 0
+            dividend = Terms.where(is_fixed, Terms.data(dividend.const), dividend)
+            arguments = Terms.interleave([dividend, arguments[1::2]])
         if op is Op.SELECT:
             return self.select(arguments[::3], arguments[1::3], arguments[2::3])
         return self.plain(op, arguments, offsets, real)

@@ -15,13 +15,14 @@ from lsm.backends.schedules.workshop import Snapshot, Workshop
 
 _TABU_MEMBERS, _TABU_RUNS, _TENURE = 8, 200, 4
 _LIST_MEMBERS = 0.17  # times the square root of the number of steps
-_MUTATIONS = 2.0
+_MUTATIONS = 0.7
 _CLOSENESS = 0.3
-_HOT, _COLD = 0.3, 0.003  # times the mean rise of an uphill move
+_HOT, _COLD = 0.6, 0.005  # times the mean rise of an uphill move
 _AMPLE = 1000  # moves for each point; with fewer, a hot start would not be made good
 _POLISH = 0.25
-_STRETCHES, _SETTLED = 24, 0.01
-_FOCUS, _SWAPS = 0.7, 0.3
+_STRETCHES, _SETTLED = 24, 0.03
+
+_FOCUS, _SWAPS, _HURRY = 0.7, 0.7, 0.4
 
 
 class Evolution:
@@ -148,6 +149,7 @@ def _new_proposer(workshop: Workshop, sticks: bool) -> proposals.Proposer:
     has_side_moves = rest.has_moves and bool(workshop.side.blocks) and not workshop.schedule.sequences
     odds = np.zeros(proposals.SIDE + 1)
     odds[proposals.SHIFT], odds[proposals.SWAP] = seated, _SWAPS * seated
+    odds[proposals.HURRY] = _HURRY * seated * bool(len(workshop.schedule.arcs))
     odds[proposals.REORDER], odds[proposals.CHOOSE] = count * shop.is_listed, len(shop.choices)
     odds[proposals.WAIT] = (
         0.5 * points["gains_by_waiting"].sum() + 0.1 * restless + 0.02 * count * (restless > 0)

@@ -13,9 +13,10 @@ from lsm.compiler.native import Indices, Reals, Struct, call, entry, kernel
 from lsm.compiler.proximity.state import State, below, random_bits, uniform
 from lsm.compiler.schedules.charges import LINEAR
 
-SHIFT, SWAP, REORDER, CHOOSE, WAIT, SIDE = range(6)
+SHIFT, SWAP, HURRY, REORDER, CHOOSE, WAIT, SIDE = range(7)
 _PATH_USES = 6
 _MOST_PULLS = 256
+_LONGEST_CHAIN = 12
 
 
 class Proposer(Struct):
@@ -137,6 +138,30 @@ def refloor(proposer: Proposer, shop: Shop, state: State, leader: int, moved: in
             if not 0 < shop.place[shop.seats[seat].point] <= last:
                 break
             set_floor(shop, shop.seats[seat].point, NEVER)
+
+
+@kernel
+def hurry(shop: Shop, state: State) -> bool:
+    """Along a chain of arcs, such as a job, each point passes those that hold it up, or that it holds up."""
+    point, is_early, has_moved = 1 + below(state, len(shop.points) - 1), below(state, 2) == 0, False
+    odds = 0.5 + 0.5 * uniform(state)
+    for _ in range(_LONGEST_CHAIN):
+        number = shop.points[point].first_seat
+        if number == shop.points[point].first_lane_seat or not shop.seats[number].task:
+            break
+        seat = shop.seats[number]
+        other = seat.previous if is_early else seat.next
+        arc = seat.arc if is_early else shop.seats[other].arc
+        is_tight = shop.time[shop.source[arc]] + shop.amount[arc] >= shop.time[shop.target[arc]]
+        if other < shop.first_ring and (is_tight or has_moved) and uniform(state) < odds:
+            if not call(shop.reseat, shop, number, shop.seats[other].previous if is_early else other):
+                return False
+            has_moved = True
+        arc = shop.out_arc[shop.out[point]]
+        point = shop.target[arc]
+        if shop.seat_of[arc] >= 0 or point == len(shop.points):
+            break
+    return has_moved
 
 
 @kernel
@@ -279,6 +304,8 @@ def make_move(proposer: Proposer, shop: Shop, state: State) -> int:
         kind += 1
     if kind <= SWAP:
         return int(move_seat(proposer, shop, state, kind == SWAP))
+    if kind == HURRY:
+        return int(hurry(shop, state))
     if kind == REORDER:
         return int(reorder(proposer, shop, state))
     if kind == WAIT:

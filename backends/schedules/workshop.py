@@ -133,7 +133,7 @@ class Workshop:
             value=len(domains) + 1,
             domains=domains,
             choices=np.flatnonzero(is_read & (schedule.point < 0) & (columns["low"] < columns["high"])),
-            reseated=3 * 8 * (len(fields["seat"]) + len(fields["seats"])),
+            reseated=3 * 8 * (len(fields["seat"]) + len(fields["seats"]) + 16),
             chosen=2 * (len(domains) + 8),
             first_moved=count,
             side=self.side.search,

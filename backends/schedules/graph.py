@@ -85,7 +85,9 @@ def graph_of(schedule: Schedule) -> Graph:
     leader = np.zeros(count, np.int64)
     leader[arcs.target[~is_back]] = arcs.source[~is_back]
     leader[arcs.target[~is_back & (leader[arcs.target] != arcs.source)]] = leader[has_tasks] = 0
-    unruly = np.count_nonzero(np.where(is_back, leader[arcs.source] != arcs.target, is_guarded & schedule.is_faithful))
+    unruly = np.count_nonzero(
+        np.where(is_back, leader[arcs.source] != arcs.target, is_guarded & schedule.is_faithful)
+    )
     is_rigid = _has_rigid_points(schedule)
     is_listed = is_rigid or not schedule.resources.is_machine[tasks.resource].all()
     is_listed |= bool(unruly > max(2, _FEW_UNRULY * count) or (tasks.first[tasks.point == 0] >= 0).any())

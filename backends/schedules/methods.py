@@ -7,16 +7,16 @@ import numpy as np
 from lsm.backends.engine import legs
 from lsm.backends.engine.legs import Leg, new_leg
 from lsm.backends.parts.repertoire import Repertoire, repertoire
-from lsm.backends.schedules import dispatch, estimates, population, proposals, tabu
+from lsm.backends.schedules import dispatch, estimates, justification, population, proposals, tabu
 from lsm.backends.schedules.annealing import Annealer, anneal
 from lsm.backends.schedules.paths import Path
 from lsm.backends.schedules.population import Population
 from lsm.backends.schedules.workshop import Snapshot, Workshop
 
 _TABU_MEMBERS, _TABU_RUNS, _TENURE = 8, 200, 4
-_LIST_MEMBERS = 0.17  # times the square root of the number of steps
+_LIST_MEMBERS = 0.15  # times the square root of the number of steps
 _MUTATIONS = 0.7
-_CLOSENESS = 0.3
+_CLOSENESS = 0.25
 _HOT, _COLD = 0.6, 0.005  # times the mean rise of an uphill move
 _AMPLE = 1000  # moves for each point; with fewer, a hot start would not be made good
 _POLISH = 0.25
@@ -47,7 +47,7 @@ class Evolution:
             noise=max(float(np.ptp(workshop.priority[1:])), 4 * shop.unit),
             closeness=_CLOSENESS,
             mutations=_MUTATIONS * shop.is_listed,
-            improve=(population.justify if shop.is_listed else tabu.improve).load(),
+            improve=(justification.justify if shop.is_listed else tabu.improve).load(),
             method=(shop if shop.is_listed else self._tabu).address,
             dispatch=0 if shop.is_listed else dispatch.dispatch.load(),
         )
@@ -116,7 +116,9 @@ class Cooling:
         annealer, workshop, search = self._annealer, self.workshop, self.workshop.worker.search
         hot, cold = self._ranges.get(level, (1e-30, 1e-30))
         effort = self._pace * work / len(workshop.points) / _AMPLE
-        start = cold * (hot / cold) ** (0.3 if is_polish else np.clip(1 + math.log10(effort + 1e-9) / 2, 0.2, 1))
+        start = cold * (hot / cold) ** (
+            0.3 if is_polish else np.clip(1 + math.log10(effort + 1e-9) / 2, 0.2, 1)
+        )
         workshop.load(workshop.best, waits=True)
         annealer.level, annealer.ceiling[:], annealer.lows[:] = level, workshop.best_total, math.inf
         annealer.hot, annealer.cold, annealer.rise, annealer.rises = start, cold, 0, 0

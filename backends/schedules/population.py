@@ -7,8 +7,7 @@ nothing over the run, so the members converge just as the time is up.
 import math
 
 from lsm.backends.engine.legs import Leg, progress
-from lsm.backends.schedules.lanes import BACKWARD
-from lsm.backends.schedules.ledger import Ledger, deadline, goes_on, time_all, write_keys
+from lsm.backends.schedules.ledger import Ledger, goes_on, write_keys
 from lsm.backends.schedules.shop import Shop, is_allowed, larger
 from lsm.compiler.native import Integers, Reals, Struct, call, entry, kernel
 from lsm.compiler.proximity.state import State, below, uniform
@@ -26,9 +25,9 @@ class Population(Struct):
     is_pending: int  # whether the child is there already, and is to be improved next
     priority: Reals  # by point, for making first members
     noise: float
-    spread: float  # the distance below which members are close, at first
-    closeness: float
-    mutations: float
+    spread: float  # the mean distance between the first members
+    closeness: float  # the share of that below which members are close, at first
+    mutations: float  # for each child
     horizon: Leg
     # Entries. `improve` takes `(method, population, ledger, leg)`, and holds the best that it finds.
     improve: int
@@ -162,9 +161,10 @@ def conceive(population: Population, shop: Shop, state: State) -> None:
             shop.key[point] = population.priority[point] + noise * uniform(state)
         for index in range(len(shop.choices) if shop.is_listed else 0):
             mutate_choice(shop, state, shop.choices[index])
-        state.work += call(shop.arrange if shop.is_listed else population.dispatch, shop) * (
-            not shop.is_listed
-        )
+        if shop.is_listed:
+            call(shop.arrange, shop)
+        else:
+            state.work += call(population.dispatch, shop)
         return
     one = other = population.size
     if not population.is_pending:
@@ -188,36 +188,3 @@ def evolve(population: Population, ledger: Ledger, leg: Leg) -> None:
         population.is_pending = not (ledger.shop.is_listed or goes_on(ledger, leg))
         if not population.is_pending:
             admit_child(population, ledger)
-
-
-@entry
-def justify(shop: Shop, population: Population, ledger: Ledger, leg: Leg) -> None:
-    """Shift all tasks as late as they can go, the last first, and then back, which often closes gaps."""
-    search = ledger.search
-    for turn in range(2):
-        search.steps += 1
-        search.work += time_all(shop)
-        call(ledger.assess, ledger)
-        hold_if_better(population, ledger)
-        if turn or not goes_on(ledger, leg):
-            return
-        for number in range(len(shop.points)):
-            point, time = shop.points[number], shop.time[number]
-            is_charged = point.first_charge < point.stop_charge
-            shop.due[number] = min(deadline(shop, number), time if is_charged else math.inf)
-            shop.key[number] = time + end_of(shop, number)
-        call(shop.arrange, shop)
-        search.work += call(shop.place_all, shop, BACKWARD) + 50 * len(shop.points)
-        for number in range(len(shop.points)):
-            shop.key[number] = shop.points[number].offset - shop.tail[number]
-        call(shop.arrange, shop)
-
-
-@kernel
-def end_of(shop: Shop, number: int) -> float:
-    point = shop.points[number]
-    end = point.offset
-    for at in range(point.first_seat, point.stop_seat):
-        task = shop.tasks[shop.seats[at].task]
-        end = larger(end, task.offset + task.length) if shop.seats[at].task else end
-    return end

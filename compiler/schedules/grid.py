@@ -18,7 +18,9 @@ def rounded_up(amount: Array, stride: Array | float) -> Array:
 
 def rounded_arcs(arcs: Arcs, stride: Array) -> Arcs:
     is_even = arcs.lag.is_constant & (stride[arcs.source] == stride[arcs.target])
-    return replace(arcs, lag=replace(arcs.lag, const=rounded_up(arcs.lag.const, stride[arcs.target] * is_even)))
+    return replace(
+        arcs, lag=replace(arcs.lag, const=rounded_up(arcs.lag.const, stride[arcs.target] * is_even))
+    )
 
 
 def rounded_resources(resources: Resources, stride: Array) -> Resources:

@@ -151,7 +151,9 @@ def merge_linked(points: Points, arcs: Arcs, busy: Array) -> bool:
     size = len(points.circuit)
     is_merged = np.bincount(points.alias, minlength=size) > 1
     arcs = arcs[(arcs.lag.const == 0) & (sum_rows(~arcs.lag.waives, arcs.lag.offsets) == 0)]
-    is_link = np.isin(arcs.source * size + arcs.target, arcs.target * size + arcs.source) & is_merged[arcs.source]
+    is_link = (
+        np.isin(arcs.source * size + arcs.target, arcs.target * size + arcs.source) & is_merged[arcs.source]
+    )
     is_link &= ~np.isin(arcs.target, busy) & (points.stride[arcs.source] == points.stride[arcs.target])
     points.alias[arcs.target[is_link]] = arcs.source[is_link]
     return bool(is_link.any())

@@ -9,6 +9,7 @@ from lsm.commands.common import BAD_INPUT
 from lsm.commands.solve import check, solve
 from lsm.commands.study import chain, compare, inspect
 from lsm.dsl.errors import Error, suggest
+from lsm.minizinc.command import minizinc
 from lsm.signals import Signals
 
 
@@ -29,7 +30,7 @@ def main() -> None:
 
 
 @click.group(
-    commands=[solve, check, compare, chain, inspect],
+    commands=[solve, check, compare, chain, inspect, minizinc],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(package_name="lsm-solver", message="lsm %(version)s")

@@ -63,7 +63,7 @@ def locate(model: FilePath) -> Origin:
     if holds_only_data(name):
         raise ModelError(f"{name} holds data; name a model before it")
     source = Source.read(model, ModelError)
-    form = None if source.suffix == ".lsm" else find_format(source)
+    form = None if source.suffix in (".lsm", ".fzn") else find_format(source)
     if form is None:
         return Origin(source)
     instance = form.read(source)
@@ -76,6 +76,10 @@ def build(
     origin: Origin, data: Sequence[Data], named: Mapping[str, object], max_terms: object = None
 ) -> Model:
     """A model that is grounded, and so can check assignments, but not yet prepared for search."""
+    if origin.source.suffix == ".fzn":
+        from lsm.minizinc.model import build as build_flat
+
+        return build_flat(origin.source, data, named, max_terms)
     started = time.perf_counter()
     program = parse(origin.source.text, origin.source.name)
     if max_terms is None and all(param.name != "max_terms" for param in program.params):

@@ -1,0 +1,1 @@
+"""FlatZinc as a model, and lsm as a solver for MiniZinc."""

@@ -1,0 +1,126 @@
+"""A FlatZinc model as relations between slots, and what its predicates use to add theirs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lsm.compiler.columns import Array, lengths, offsets_of, spans
+from lsm.minizinc.parser import TRUE, UNBOUNDED, Calls, Flat, Ragged
+from lsm.minizinc.relations import Kind, Relations
+
+Column = Array | int
+
+
+class Part(NamedTuple):
+    """Some inputs of each row: one slot or a list of them, and their coefficients."""
+
+    slots: Array | Ragged | int
+    coef: Column = 1
+
+
+class Arrangement(NamedTuple):
+    """A constraint that moves keep true. Its `slots` take their values, from 0, from a list variable."""
+
+    kind: str  # circuit, subcircuit or inverse
+    slots: Array  # the successors; or a permutation and then its inverse
+
+
+class System:
+    """It has the slots of the file, and then its own. The file's arrays are its first tables."""
+
+    def __init__(self, flat: Flat) -> None:
+        self.flat, self.low, self.high = flat, flat.low, flat.high
+        self.families = sorted({calls.name for calls in flat.calls})
+        self.arrangements: list[Arrangement] = []
+        self.tables: list[Array] = []
+        self.parts: list[Relations] = []
+        self._fresh: list[tuple[int, int, int]] = []
+        self._size = len(flat.low)
+
+    def fresh(self, count: int, low: int = -UNBOUNDED, high: int = UNBOUNDED) -> Array:
+        self._fresh.append((count, low, high))
+        self._size += count
+        return np.arange(self._size - count, self._size)
+
+    def table(self, values: Array) -> int:
+        self.tables.append(values)
+        return len(self.flat.low) + len(self.tables) - 1
+
+    def finish(self) -> Relations:
+        """From here on, the columns by slot cover the fresh ones too."""
+        count, low, high = np.array(self._fresh, np.int64).reshape(-1, 3).T
+        self.low, self.high = np.append(self.low, low.repeat(count)), np.append(self.high, high.repeat(count))
+        self.holes, self.declared_at, self.is_decision, self.is_boolean = (
+            np.pad(column, (0, count.sum()), constant_values=other)
+            for column, other in (
+                (self.flat.holes, -1),
+                (self.flat.declared_at, -1),
+                (self.flat.is_decision, False),
+                (self.flat.sort == ord("b"), False),
+            )
+        )
+        self.is_variable = (self.declared_at >= 0) | (np.arange(self._size) >= len(self.flat.low))
+        self.is_variable &= self.low != self.high
+        parts, self.parts = self.parts, []
+        return Relations.concat(parts)
+
+
+class Writer:
+    """Adds relations for some calls, one for each unless `rows` says which call each is for."""
+
+    def __init__(self, system: System, calls: Calls) -> None:
+        self.system, self.calls, self.flat = system, calls, system.flat
+
+    def of(self, rows: Array) -> "Writer":
+        name, *columns = self.calls
+        return Writer(self.system, Calls(name, *(column[rows] for column in columns)))
+
+    def list(self, arrays: Array) -> Ragged:
+        return self.flat.members.take(arrays)
+
+    def require(self, holds: Array, message: str) -> None:
+        if not holds.all():
+            raise self.flat.text.error(self.calls.token[holds.argmin()], f"{self.calls.name} {message}")
+
+    def alike(self, *arrays: Array) -> tuple[Ragged, ...]:
+        """Lists that must have one length."""
+        lists = tuple(map(self.list, arrays))
+        for other in lists[1:]:
+            self.require(lengths(other.offsets) == lengths(lists[0].offsets), "takes arrays of one length")
+        return lists
+
+    def add(
+        self, kind: Kind, *parts: Part, result: Column = TRUE, negated: bool = False, datum: Column = 0
+    ) -> None:
+        calls, size = self.calls, len(self.calls.token)
+        if not size:
+            return
+        lists = [
+            part.slots
+            if isinstance(part.slots, Ragged)
+            else Ragged(np.asarray(part.slots), np.arange(size + 1))
+            for part in parts
+        ]
+        offsets = np.sum([items.offsets for items in lists], axis=0)
+        inputs, coef, at = np.empty(offsets[-1], np.int64), np.empty(offsets[-1], np.int64), offsets[:-1]
+        for part, items in zip(parts, lists, strict=True):
+            places = spans(at, counts := lengths(items.offsets))
+            inputs[places], coef[places], at = items.items, part.coef, at + counts
+        family = self.system.families.index(calls.name)
+        by_row = (kind, result, negated, datum, calls.defines, family, calls.token)
+        columns = [*(np.broadcast_to(column, size) for column in by_row), inputs, coef, offsets]
+        self.system.parts.append(Relations(*columns))
+
+    def confine(self, slots: Array, low: Column, high: Column = UNBOUNDED) -> None:
+        """Keep a slot of each call within limits that its domain does not already see to."""
+        for sign, limit, end in ((-1, low, self.flat.low), (1, high, self.flat.high)):
+            rows = (sign * end[slots] > sign * limit).nonzero()[0]
+            limits = np.broadcast_to(limit, len(slots))[rows]
+            self.of(rows).add(Kind.AT_MOST, Part(slots[rows], sign), Part(TRUE, -sign * limits))
+
+    def confine_all(self, lists: Ragged, low: int) -> None:
+        self.of(np.arange(len(self.calls.token)).repeat(lengths(lists.offsets))).confine(lists.items, low)
+
+
+def rows_of(matrix: Array) -> Ragged:
+    return Ragged(matrix.ravel(), offsets_of(np.full(len(matrix), matrix.shape[1])))

@@ -49,8 +49,11 @@ def show_entry(name: str, key: Sequence[object]) -> str:
     return printable(str(name)) + (f"[{', '.join(map(show, key))}]" if key else "")
 
 
-def show_sides(sides: Iterable[Mapping[str, Any]]) -> str:
-    return "; ".join(f"{show(side['left'])} {side['operator']} {show(side['right'])}" for side in sides)
+def show_sides(sides: Sequence[Mapping[str, Any]]) -> str:
+    """Where there are several, each has to say which comparison it is."""
+    values = [f"{show(side['left'])} {side['operator']} {show(side['right'])}" for side in sides]
+    told = (f"{text} ({show(side['text'])})" for text, side in zip(values, sides, strict=True))
+    return "; ".join(told if len(sides) > 1 else values)
 
 
 def describe(name: str, value: object, *, over_edges: bool = False) -> list[str]:

@@ -75,6 +75,12 @@ def test_pins_hold(fix):
     assert (result["duty"]["Cy", 2], result.feasible, result.objective) == ("night", True, [8])
 
 
+def test_a_pin_may_cover_a_whole_row():
+    pins = ["duty[Ann]=off", "duty[Bob]=[day, night, night, day]"]
+    duty = lsm.compile(ROSTER, Staff=list(PLAN)).solve(fix=pins, **RUN).to_numpy()
+    assert duty.tolist() == [["off"] * 4, ["day", "night", "night", "day"], ["night", "day", "day", "night"]]
+
+
 def test_lists_and_their_places_can_be_pinned():
     result = lsm.compile(ROUTES, n=6).solve(fix="route[2]=[5, 1]", **RUN)
     assert (result["route"][2], sorted(result["route"][1]), result.feasible) == ([5, 1], [2, 3, 4, 6], True)
@@ -94,7 +100,7 @@ def test_a_pin_that_cannot_hold_stays_and_is_named():
     ("options", "cause"),
     [
         ({"fix": "duty[Zed, 1]=day"}, r"there is no duty\[Zed, 1\]"),
-        ({"fix": "duty[Ann]=day"}, "takes 2 indices"),
+        ({"fix": "duty[Ann, 1, 2]=day"}, "takes 2 indices"),
         ({"fix": "duty[Ann, 1]=late"}, "cannot be 'late'"),
         ({"fix": "duty[Ann, 1]="}, "cannot be ''"),
         ({"fix": "dutty[Ann, 1]=day"}, "did you mean 'duty'"),

@@ -1,13 +1,14 @@
 """From what a user hands in to an assignment, or to a plan for a part of one."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from lsm.compiler.columns import Array
 from lsm.compiler.ground.model import Grounded
 from lsm.dsl.errors import DataError
 from lsm.readers.source import quote
+from lsm.replanning.lookup import as_text
 from lsm.replanning.plan import Plan
 from lsm.replanning.reading import Entry, entries, is_pin, parse_pin, values_of
 from lsm.sheets.frames import is_frame
@@ -22,17 +23,25 @@ def encode(model: Grounded, given: object) -> Array:
 
 
 def pins_of(model: Grounded, given: Any) -> Plan:
-    def pinned(source: object) -> Iterator[Entry]:
+    plan = Plan(model)
+    for source in given if isinstance(given, list | tuple) else [given]:
         if isinstance(source, str) and is_pin(source):
-            return iter([parse_pin(source)])
-        if isinstance(source, str) and not (os.path.lexists(source) or os.path.splitext(source)[1]):
-            raise DataError(
-                f"a value is fixed by a file, NAME=VALUE or NAME[KEY, ...]=VALUE, not {quote(source)}"
-            )
-        return entries(model, values_of(model, source))
+            plan.add(_spread(model, plan, parse_pin(source)))
+        elif isinstance(source, str) and not (os.path.lexists(source) or os.path.splitext(source)[1]):
+            raise DataError(f"a pin is a file, NAME=VALUE or NAME[KEY, ...]=VALUE, not {quote(source)}")
+        else:
+            plan.add(entries(model, values_of(model, source)))
+    return plan
 
-    sources = given if isinstance(given, list | tuple) else [given]
-    return Plan(model).add(entry for source in sources for entry in pinned(source))
+
+def _spread(model: Grounded, plan: Plan, pin: Entry) -> Iterable[Entry]:
+    """With only the first parts of a key, a pin gives a list of values, or one for all entries under them."""
+    if pin.name not in plan or len(pin.key) >= (lookup := plan[pin.name].lookup).width:
+        return [pin]
+    if isinstance(pin.value, list):
+        return entries(model, {pin.name: {pin.key: pin.value} if pin.key else pin.value})
+    keys = [key for key in lookup.keys if tuple(map(as_text, key[: len(pin.key)])) == pin.key]
+    return [pin._replace(key=key) for key in keys] or [pin]
 
 
 def _is_long(name: str, value: Any) -> bool:

@@ -81,6 +81,7 @@ def test_dates_steps_and_keys_of_several_columns_come_back(path):
     assert model.check(path).values == result.values
     assert model.solve(start=path, fewest_changes=True, fix="even=6", steps=5000).stats["changes"] == 1
     assert "2027-02-03" in result.to_html()
+    assert list(result.to_pandas("row").columns) == ["a", "b", "row"]
 
 
 def test_no_cell_is_a_formula(model):

@@ -47,6 +47,13 @@ def test_routes_go_through_the_depot():
     assert [stop for stop, is_depot in zip(drawn.stops, drawn.depots, strict=True) if is_depot] == [0]
 
 
+def test_routes_are_named_and_placed_however_the_model_reaches_them():
+    source = """let x[p in 0..3] = p * p  let y[p in 0..3] = 5 - p  var r[{"van", "bike"}]: list(1..3)
+        minimize sum(abs(x[a] - x[b]) + y[a] for way in r for (a, b) in pairwise([0] + way))"""
+    (drawn,) = pictures(source, {"r": [[3], [1, 2]]})
+    assert (drawn.labels, drawn.points.tolist()) == ([("van",), ("bike",)], [[0, 5], [9, 2], [1, 4], [4, 3]])
+
+
 def test_a_graph_shows_chosen_edges_and_coloured_nodes():
     source = "let G = graph([(1, 2), (2, 3), (3, 1)])  var e[G.edges]: bool  var c[G.nodes]: 1..3"
     (drawn,) = pictures(source, {"e": [True, False, False], "c": [3, 1, 1]})

@@ -118,13 +118,15 @@ class Run:
     def execute(self, task: Callable[[Worker], None], on_progress: Callable[[Progress], None] | None) -> None:
         ended = [threading.Event() for _ in self.workers]
         started: list[threading.Event] = []
-        # A report may take any time, during which the search must still stop when it is due.
-        timekeeper = threading.Thread(target=self._keep_time, args=(started,), daemon=True)
         try:
             for worker, event in zip(self.workers, ended, strict=True):
                 threading.Thread(target=self._work, args=(task, worker, event), daemon=True).start()
                 started.append(event)
-            timekeeper.start()
+            # A report may take any time, during which the search must still stop when it is due.
+            threading.Thread(
+                target=self._keep_time, args=(ended, kept := threading.Event()), daemon=True
+            ).start()
+            started.append(kept)
             for event in ended:
                 while not event.wait(0.01):
                     if on_progress:
@@ -134,8 +136,6 @@ class Run:
         finally:
             self.stop()
             self._await(started)
-            if timekeeper.is_alive():
-                timekeeper.join()
         if self._failure:
             raise self._failure
 
@@ -156,7 +156,13 @@ class Run:
             self.meeting.leave(worker.index)
             ended.set()
 
-    def _keep_time(self, ended: list[threading.Event]) -> None:
+    def _keep_time(self, ended: list[threading.Event], kept: threading.Event) -> None:
+        try:
+            self._watch_clock(ended)
+        finally:
+            kept.set()
+
+    def _watch_clock(self, ended: list[threading.Event]) -> None:
         for event in ended:
             while not event.wait(max(min(self.seconds / 50, 0.01, self.deadline - self.seconds), 0.0005)):
                 now = self.seconds

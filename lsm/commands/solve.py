@@ -68,8 +68,8 @@ def solve(
 ) -> None:
     """Search for a solution of MODEL.
 
-    MODEL is an .lsm file, a bundled model (see 'lsm models'), or an instance file that brings its own:
-    DIMACS CNF, WCNF or colouring, a Gset graph, or TSPLIB.
+    MODEL is an .lsm file, a bundled model (see 'lsm models'), or an instance file that brings its own,
+    such as DIMACS CNF, TSPLIB or VRPLIB. DATA is a JSON file, a workbook or an instance file.
 
     With no limit, the search stops by itself within 30 seconds. Ctrl-C stops it and keeps the best so far.
     """

@@ -111,12 +111,15 @@ def headings(model: Grounded, array: VariableArray) -> list[str]:
     """A name for each part of an array's keys, taken from its declaration."""
     node = next(n for n in model.program.statements if isinstance(n, syntax.Var) and n.name == array.name)
     loops = [loop for loop in node.indices if isinstance(loop, syntax.Loop)]
-    names = []
+    keys = {param.name: param.type.key for param in model.program.params}
+    names: list[str] = []
     for loop, axis in zip(loops, array.layout.axes, strict=True):
         width, bound = axis.width(model.world), syntax.pattern_names(loop.pattern)
         match loop.source:
             case syntax.Name(name=name) if width == 1:
                 names.append(name)
+            case syntax.Name(name=name) if len(keys.get(name, ())) == width:
+                names += keys[name]
             case _ if len(bound) == width:
                 names += bound
             case syntax.Field(name="edges") if width == 2:

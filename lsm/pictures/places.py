@@ -90,9 +90,10 @@ def _fields(node: Expression) -> set[str]:
 
 
 def _vectors(model: Grounded, nodes: Sequence[Any], keys: Value) -> Iterator[tuple[str, Array]]:
-    """The parameters and columns that have a number for each node."""
+    """The arrays of data and the columns that have a number for each node."""
     world = model.world
-    for param in model.program.params:
+    declared = (node for node in model.program.statements if isinstance(node, syntax.Param | syntax.Let))
+    for param in (node for node in declared if node.name not in world.varying):
         array, base = world.names[param.name], syntax.Name(param.place, param.name)
         entries = array.entries if isinstance(array, Stored) and not param.indices else None
         if isinstance(entries, Lists) and isinstance(entries.pool.items, Rows):
@@ -108,9 +109,8 @@ def _vectors(model: Grounded, nodes: Sequence[Any], keys: Value) -> Iterator[tup
             is_pair = len(param.indices) == 2
             parts = array.layout.axes[1].spelled_out(world) if is_pair else from_python(world, [0, 1])
             for part in range(2):
-                if (
-                    vector := _looked_up(model, base, keys, parts.take(np.full(len(keys), part)))
-                ) is not None:
+                vector = _looked_up(model, base, keys, parts.take(np.full(len(keys), part)))
+                if vector is not None:
                     yield f"{param.name}[{part}]", vector
 
 

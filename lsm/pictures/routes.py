@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _MOST_LABELS, _MOST_CALLS = 60, 6
 
-Path = tuple[object, list[Any]]  # its label and its stops
+Path = tuple[tuple[object, ...], list[Any]]  # its label and its stops
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +86,9 @@ def routes_of(result: Result, table: Table) -> Routes | None:
     members = {member for items in lists for member in items}
     options = [*_walked(result, table.name, len(lists)), *_indexed(model, table, lists)]
     paths = max(options, key=lambda paths: sum(len(stops) for _, stops in paths), default=[])
+    is_unnamed = any(isinstance(part, list) for label, _ in paths for part in label)  # as by `for r in route`
+    if is_unnamed and table.keys and len(paths) == len(table.values):
+        paths = [(key, stops) for key, (_, stops) in zip(zip(*table.keys, strict=True), paths, strict=True)]
     paths = [(label, stops) for label, stops in paths if not members.isdisjoint(stops)]
     stops = list(dict.fromkeys(stop for _, path in paths for stop in path))
     if len(stops) < 2 or (placed := places(model, stops)) is None:

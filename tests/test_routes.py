@@ -72,6 +72,10 @@ COVERED = {
     "bins": LOADED + "minimize sum(k * (load[k] > 0) for k in V)",
 }
 PARTLY = {
+    "opened": LOADED
+    + """var open[0..1]: bool
+        constraint len(r[k]) > 0 -> open[k % 2] for k in V
+        minimize sum(length) + 90 * sum(open)""",
     "pairs": SERVED
     + """constraint c in r[k] -> c + 9 in r[k] and position(r[k], c) < position(r[k], c + 9)
             for k in V for c in 1..9
@@ -177,6 +181,11 @@ def test_it_reaches_the_optimum_that_enumeration_proves(name, monkeypatch):
     assert proof.status == "optimal"
     monkeypatch.setattr("lsm.backends.portfolio._MOST_EXHAUSTED", 0)
     assert model.solve(steps=20_000, threads=1).objective == pytest.approx(proof.objective)
+
+
+@pytest.mark.parametrize("name", PARTLY)
+def test_side_constraints_are_met(name):
+    assert lsm.compile(HEAD + MODELS[name], **data(30, 6)).solve(steps=100_000, threads=1).proximity == 0
 
 
 def test_threads_that_share_the_routes_repeat_a_run():

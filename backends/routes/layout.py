@@ -1,5 +1,7 @@
 """What the search needs to know of the members, worked out once from the gauges."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from lsm.compiler.circuit.deals import Deals
@@ -20,7 +22,7 @@ def _square(routes: Routes, deals: Deals, deal: int, origin: int) -> Array:
     return routes.table[origin + first * (size + 1) :][: size**2].reshape(size, size)
 
 
-def neighbours(routes: Routes, measures: Measures) -> Array:
+def neighbours(routes: Routes, measures: Measures, goes_on: Callable[[], bool]) -> Array:
     """For each member the nearest others, by the first gauge of its deal that has arcs. Else any others."""
     deals, rng, rows = measures.deals, np.random.default_rng(0), []
     for deal, size in enumerate(deals.members.tolist()):
@@ -33,9 +35,8 @@ def neighbours(routes: Routes, measures: Measures) -> Array:
         elif not len(guides):
             near = (np.arange(size)[:, None] + 1 + rng.integers(size - 1, size=(size, BREADTH))) % size
         elif guides["stride"][0] < 0:
-            near = nearest(
-                measures.formula.fresh(), count if measures.formula.points.slope > 0 else min(count, _FEW)
-            )
+            count = count if measures.formula.points.slope > 0 else min(count, _FEW)
+            near = nearest(measures.formula.fresh(), count, goes_on)
         else:
             table = _square(routes, deals, deal, guides["arcs"][0])
             near = cheapest(table + table.T, count, np.sign(guides["scale"][0]))

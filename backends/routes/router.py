@@ -28,7 +28,9 @@ class Router:
         self.side, self.fleet = Side(worker, routes), self._fleet()
         self.fleet.formula = measures.formula.fresh()
         self.judge = self._judge()
-        self.near = worker.run.shared("near", lambda: layout.neighbours(routes, measures))
+        self.near = worker.run.shared(
+            "near", lambda: layout.neighbours(routes, measures, lambda: worker.running)
+        )
         traits = worker.run.shared(
             "arcs", lambda: layout.arc_traits(routes, self.deals, measures.formula, self.near)
         )

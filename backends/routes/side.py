@@ -32,12 +32,15 @@ def others_in(rest: Problem, routes: Routes) -> tuple[Array, Array]:
 class Side:
     def __init__(self, worker: Worker, routes: Routes) -> None:
         rest = worker.problem.structures[routes]
+        assert rest.measures
         free, shuffled = others_in(rest, routes)
         space, columns = rest.space.fresh(), rest.space.variables.columns
         space.free, space.variables = free, Records(Variable, len(columns))
         space.variables.columns[:] = columns
-        for field, value in (("group", DERIVED), ("locator", -1)):
-            space.variables.columns[field][starts_of(routes)] = value
+        # No move may change a start, and the deals' permutations are not kept up to date here.
+        space.variables.columns["group"][starts_of(routes)] = DERIVED
+        for field in ("locator", "extent"):
+            space.variables.columns[field][join([starts_of(routes), rest.measures.deals.derived])] = -1
         own = replace(rest, space=space)
         own.shuffled = shuffled
         self.worker = side_worker(worker, own)

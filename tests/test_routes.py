@@ -130,7 +130,13 @@ def energy(router):
     fleet, gauges, lists = router.fleet, router.fleet.gauges.columns, router.fleet.routes.columns
     over = fleet.amount - gauges["limit"]
     charges = np.where(
-        gauges["rule"] == 0, fleet.amount, (over > 0) * (gauges["slope"] * over + gauges["step"])
+        gauges["rule"] == 0,
+        fleet.amount,
+        np.where(
+            over > 0,
+            gauges["slope"] * over + gauges["step"],
+            gauges["fill"] * over * (2 * gauges["const"] - over),
+        ),
     )
     return charges.sum() + fleet.warp_weight * lists["warp"].sum()
 

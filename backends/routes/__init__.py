@@ -24,7 +24,7 @@ _FIRST_WORK, _MOST_WORK = 3e4, 1e5  # of one cooling: for each member, and for e
 _PRELUDE = 0.02  # the share of a limited run that short coolings may take, for an early answer
 # In typical changes. With less than ample work for each member, a cooling starts colder.
 _HOT, _COLD, _LIMIT_WEIGHT, _AMPLE_WORK = 3, 0.03, 10, 3e7
-_PEAK_HEAT, _PRIZE_HEAT = 3, 0.3
+_PRIZE_HEAT, _LIST_HEAT = 0.5, 0.004
 _DIVIDED_WORK = 5000  # for each member, before the threads draw new districts
 _POLISH, _UNBREAKABLE = 0.1, 1e6  # the share of a leg for putting off starts, and the weight of H then
 _STAGE, _STAGE_WITH_SIDE = 2_000_000, 400_000  # work between returns to Python
@@ -85,15 +85,13 @@ class _Search:
             work *= _GROWTH
 
     def _typical_change(self) -> float:
-        """What an arc between members typically costs, or a share of a prize; else a member, else a list."""
+        """What an arc between members typically costs, or a share of a prize; else a member, or a share of a list."""
         router, fleet, gauges = self.router, self.router.fleet, self.router.fleet.gauges.columns
         arcs = _mean_size(fleet.leg[(fleet.owner >= 0) & (fleet.rank > 0)])
-        if router.judge.peak_column:
-            arcs *= _PEAK_HEAT
         members = _mean_size(layout.by_member(router.routes, router.deals, "members", 0))
         prizes = _PRIZE_HEAT * members * router.wrecker.has_spare
         lists = _mean_size((gauges["const"] - gauges["empty"])[:: fleet.width]) + _mean_size(gauges["step"])
-        return max(arcs, prizes) or members or lists / 10 or 1.0
+        return max(arcs, prizes) or members or lists * _LIST_HEAT or 1.0
 
     def _cool(self, work: float, together: bool) -> None:
         worker, router, annealer = self.worker, self.router, self.router.annealer

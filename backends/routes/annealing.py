@@ -19,6 +19,7 @@ _LAXITY, _STRICT_FROM = 0.1, 0.7
 # Weights must change slowly: each time that they sink too far and come back, good routes are torn apart.
 _TIGHTEN, _LOOSEN, _URGENT = 1.01, 0.9997, 1.2
 _HEAVIEST = 1e15
+_FIRST_PEAK_PRICE = 0.05  # of the true one, so that short routes come before even ones
 
 
 class Annealer(Heat):
@@ -63,7 +64,11 @@ def level_peaks(annealer: Annealer, judge: Judge, search: Search) -> None:
         mean += fleet.amount[place * fleet.width + judge.peak_column] / len(fleet.routes)
     level = peak - uniform(search) ** 2 * (peak - mean) - annealer.temperature / judge.peak_price
     for place in range(len(fleet.routes)):
-        fleet.gauges[place * fleet.width + judge.peak_column].limit = level
+        gauge = fleet.gauges[place * fleet.width + judge.peak_column]
+        gauge.limit, gauge.slope = (
+            level,
+            judge.peak_price * math.pow(_FIRST_PEAK_PRICE, max(1 - annealer.done / _STRICT_FROM, 0.0)),
+        )
 
 
 @entry

@@ -103,7 +103,8 @@ def detour(fleet: Fleet, gauge: Gauge, before: int, member: int, after: int) -> 
 
 @kernel
 def charge(gauge: Gauge, amount: float) -> float:
-    return gauge.slope * (amount - gauge.limit) + gauge.step if amount > gauge.limit else 0.0
+    over = amount - gauge.limit
+    return gauge.slope * over + gauge.step if over > 0 else gauge.fill * over * (2 * gauge.const - over)
 
 
 @kernel

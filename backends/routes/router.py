@@ -119,7 +119,9 @@ class Router:
                 routes.gauges.columns.reshape(-1, routes.width) != routes.gauges.columns[: routes.width]
             ).any(),
             has_spare=not routes.required.all(),
-            only_adds=is_metric and not (gains or len(routes.ties)) and routes.required.all(),
+            only_adds=is_metric
+            and not (gains or len(routes.ties) or routes.gauges.columns["fill"].any())
+            and routes.required.all(),
             find_place=rebuild.find_place.load(),
             loose=members,
             came_from=np.full(members, rebuild.SETTLED),

@@ -6,7 +6,7 @@ from lsm.backends.engine.definer import Definer, put
 from lsm.backends.engine.search import Search, accept, discard, price
 from lsm.backends.routes.fleet import NOBODY, Fleet, end_trial, energy_change, restore
 from lsm.compiler.native import Indices, Integers, Reals, Struct, call, entry, kernel
-from lsm.compiler.routes.gauges import HARD, PEAK, PEAK_SHARE, SOFT
+from lsm.compiler.routes.gauges import HARD, SOFT
 
 
 class Judge(Struct):
@@ -92,9 +92,8 @@ def account(judge: Judge, place: int) -> None:
     cost, harm = fleet.amount[first] + route.lateness, route.warp
     for at in range(first + 1, first + fleet.width):
         gauge, amount = fleet.gauges[at], fleet.amount[at]
-        if gauge.rule == PEAK:
-            cost -= PEAK_SHARE * gauge.slope * amount
-        elif amount > 0:
+        cost -= gauge.share * amount
+        if amount > 0:
             cost += (gauge.slope * amount + gauge.step) * (gauge.rule == SOFT)
             harm += amount * (gauge.rule == HARD)
     judge.cost, judge.harm = judge.cost + cost - route.cost, judge.harm + harm - route.harm

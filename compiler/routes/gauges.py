@@ -8,11 +8,12 @@ from lsm.compiler.circuit import Op, Terms
 from lsm.compiler.circuit.deals import Fact
 from lsm.compiler.columns import Array, filled, groups, spans, stable_order
 from lsm.compiler.native import Records, Struct
+from lsm.compiler.proximity.measures import FORMULA
 from lsm.compiler.routes.reading import MORE, TOTAL, Reading
 from lsm.compiler.routes.tables import ARCS, EACH, HEAD, MEMBERS, ONE, TAIL, Parts
 
 LINEAR, SOFT, HARD, PEAK = range(4)
-PEAK_SHARE = 0.1
+_GUIDANCE = 0.1
 _MOST_LIMITS = 7  # for each list
 
 
@@ -21,7 +22,10 @@ class Gauge(Struct):
 
     Those are origins in one table. A LINEAR gauge costs its amount; the others cost `slope` for each unit
     above `limit`, and `step` if there is any. An empty list's amount is `empty`. Of PEAK gauges only the
-    highest counts, and a share of each is in the LINEAR one, so that the others are kept low too.
+    highest counts.
+
+    Below its limit a gauge would give a search no lead. So a `share` of its amount may be in the LINEAR one
+    too, and a full list may be preferred to a half-full one by `fill` times the square of its load.
     """
 
     rule: int
@@ -36,6 +40,8 @@ class Gauge(Struct):
     slope: float
     step: float
     limit: float
+    share: float
+    fill: float
     is_flat: int  # whether the order of the members is of no account
 
 
@@ -149,11 +155,7 @@ class _Finder:
         fits, const, parts = self._amounts(reading.assumed(items), place)
         if fits.all():
             slope, rule = filled(written.coef[atom] * scale, self.count, np.float64), filled(PEAK, self.count)
-            empty, share, zero = reading.when_empty(items) + 0.0, slope[0] * PEAK_SHARE, 0 * slope
-            self._add(_Found(place, rule, const, empty, slope, zero, parts))
-            self._add(
-                _Found(place, 0 * rule + LINEAR, const * share, empty * share, zero, zero, parts.times(share))
-            )
+            self._add(_Found(place, rule, const, reading.when_empty(items) + 0.0, slope, 0 * slope, parts))
             self.covered[level][atom] = True
 
     def _amounts(self, terms: Terms, place: Array) -> tuple[Array, Array, Parts]:
@@ -216,4 +218,39 @@ class _Finder:
             for name in ("const", "empty", "slope", "step"):
                 np.add.at(records.columns[name], gauge, getattr(found, name))
             parts.append(found.parts.renumbered(gauge))
-        return Gauges(self.covered, records, width, Parts.concat(parts), self.required)
+        whole = Parts.concat(parts)
+        self._guide(records.columns, width, whole)
+        share = records.columns["share"]
+        for name in ("const", "empty"):
+            records.columns[name][::width] += (share * records.columns[name]).reshape(-1, width).sum(axis=1)
+        shared = whole.times(share[whole.row])[share[whole.row] != 0].renumbered(
+            np.arange(len(share)) // width * width
+        )
+        return Gauges(self.covered, records, width, Parts.concat([whole, shared]), self.required)
+
+    def _guide(self, gauges: Array, width: int, parts: Parts) -> None:
+        arcs, is_peak = parts[parts.kind == ARCS], gauges["rule"] == PEAK
+        gauges["share"] = _GUIDANCE * gauges["slope"] * is_peak
+        if len(arcs.row) and (arcs.row % width).all() and not is_peak.any():  # only limits have arcs
+            prizes = np.abs(parts.coef[parts.row % width == 0])
+            prize = self._sample(
+                parts[(parts.row % width == 0) & (parts.kind == MEMBERS)]
+            ) or prizes.sum() / max(len(prizes), 1)
+            gauges["share"][arcs.row] = _GUIDANCE * (prize or 1) / (self._sample(arcs) or np.inf)
+        elif not len(arcs.row) and width > 1:
+            charge = (gauges["const"] - gauges["empty"])[::width] + gauges["step"].reshape(-1, width).sum(
+                axis=1
+            )
+            is_room = (gauges["rule"] == HARD) & (gauges["const"] < 0)
+            gauges["fill"][is_room] = (
+                np.maximum(charge, 0).repeat(width)[is_room] / gauges["const"][is_room] ** 2
+            )
+
+    def _sample(self, parts: Parts) -> float:
+        """A typical term of the first part: a member's, or that of an arc to a near one."""
+        if not len(parts.key) or parts.key[0] == FORMULA:
+            return 0.0
+        size, table = self.deals.members.min(), self.reading.measures.table[parts.key[0] :]
+        if parts.kind[0] == ARCS:
+            table = np.sort(table[: size * min(size, 32)].reshape(-1, max(size, 1)))[:, 1:3]
+        return float(np.abs(table[:size] * parts.coef[0]).sum() / max(table[:size].size, 1))

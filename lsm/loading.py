@@ -46,7 +46,13 @@ def load(model: FilePath, /, *data: Data, **named: object) -> Model:
     """Compile an `.lsm` file, a bundled model or a standard instance file, with data as for `compile`."""
     if not isinstance(model, str | os.PathLike):
         raise ModelError(f"expected a path or a bundled model's name, not {type(model).__name__}")
-    return _prepared(locate(model), data, named)
+    return _prepared(locate(model), data or sample_for(model, bool(named.keys() - {"max_terms"})), named)
+
+
+def sample_for(model: FilePath, has_data: bool) -> list[Data]:
+    """A bundled model that is given no data at all runs on its sample."""
+    sample = None if has_data or model not in models.names() else models.sample(str(model))
+    return [sample] if sample else []
 
 
 def locate(model: FilePath) -> Origin:

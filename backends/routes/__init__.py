@@ -85,7 +85,7 @@ class _Search:
             work *= _GROWTH
 
     def _typical_change(self) -> float:
-        """What an arc between members typically costs, or a share of a prize; else a member, or a share of a list."""
+        """What an arc typically costs, or a share of a prize; else a member, or a share of a list."""
         router, fleet, gauges = self.router, self.router.fleet, self.router.fleet.gauges.columns
         arcs = _mean_size(fleet.leg[(fleet.owner >= 0) & (fleet.rank > 0)])
         members = _mean_size(layout.by_member(router.routes, router.deals, "members", 0))

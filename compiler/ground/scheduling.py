@@ -1,7 +1,7 @@
 """The constraints on tasks that take time."""
 
 from lsm.compiler.circuit import Op, Terms
-from lsm.compiler.ground.coercion import as_numbers, unmixed
+from lsm.compiler.ground.coercion import as_amounts, as_numbers, unmixed
 from lsm.compiler.ground.frames import Frame
 from lsm.compiler.ground.logic import violation
 from lsm.compiler.ground.loops import bind
@@ -33,7 +33,7 @@ def _resource(frame: Frame, op: Op, tasks: Value, names: tuple[str, ...], capaci
         raise world.error(f"{expected}, but this is {values.noun}")
     if isinstance(values, Tuples) and len(values.parts) != len(names):
         raise world.error(f"{expected}, but this has {len(values.parts)} items")
-    start, length, *use = (as_numbers(inner, part) for part in bind(inner, names, values).values())
+    start, length, *use = (as_amounts(inner, part) for part in bind(inner, names, values).values())
     frame.absorb(inner, items.present)
     used = masked(world, items.present, use[0] if use else Terms.constant(1, len(start)))
     return violation(world, world.algebra.resource(op, capacity, start, length, used, items.offsets))

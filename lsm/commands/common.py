@@ -50,7 +50,7 @@ def takes_model(command: Callable[..., None]) -> Callable[..., None]:
 def build(model: str, data: Sequence[str], max_terms: float) -> Model:
     from lsm.data import Argument
     from lsm.loading import build as build_model
-    from lsm.loading import locate
+    from lsm.loading import locate, sample_for
 
     origin = locate(model)
     files = [word for word in data if not _is_named(word)]
@@ -58,7 +58,11 @@ def build(model: str, data: Sequence[str], max_terms: float) -> Model:
         if not (os.path.lexists(word) or os.path.splitext(word)[1] or os.path.dirname(word)):
             raise DataError(f"{word!r} is not a file; give a value as NAME=VALUE, with no spaces")
     named = by_name(filter(_is_named, data), "data is given as NAME=VALUE")
-    return build_model(origin, files, {name: Argument(text) for name, text in named.items()}, max_terms)
+    if sample := sample_for(model, bool(data)):
+        click.echo(f"note: no data was given, so {model} runs on its sample, {sample[0]}", err=True)
+    return build_model(
+        origin, files or sample, {name: Argument(text) for name, text in named.items()}, max_terms
+    )
 
 
 def _is_named(word: str) -> bool:

@@ -33,7 +33,7 @@ _Trials = Generator[None, None, _T]  # it yields before each search
 _EFFORT, _EFFORT_A_TRIAL, _EFFORT_A_NODE, _EFFORT_A_STEP = 2.5e6, 8000, 0.3, 0.2
 _STEPS, _STEPS_A_TERM, _MOST_STEPS, _CONFIRMING = 4000, 30, 300_000, 10
 _TIME_SHARE = 0.25  # of what is left, for one search
-_EXAMPLES = 8
+_EXAMPLES, _FEW = 8, 50
 
 
 class Diagnosis:
@@ -48,6 +48,7 @@ class Diagnosis:
         self._families = [family for family in model.constraints if not family.soft and len(family.h)]
         self._offsets = offsets_of(np.array([len(family.h) for family in self._families], np.int64))
         self._effort, self._seconds = _EFFORT, math.inf
+        self._lowering = 0.0  # the longest that a sub-model took, which nothing can cut short
         self._found: tuple[Array, bool] | None = None  # rows, and whether they are proved to conflict
         self._trials = self._diagnose()
         self.is_infeasible = False  # whether some sub-model is proved to have no solution
@@ -58,7 +59,7 @@ class Diagnosis:
         began = perf_counter() - seconds_linking()
         while not self.is_over and (spent := perf_counter() - seconds_linking() - began) < pause:
             self._seconds, self.is_over = seconds - spent, True
-            if self._overhead < min(self._effort, self._seconds * 1e6):
+            if self._overhead < min(self._effort, self._seconds * 1e6) and 2 * self._lowering < self._seconds:
                 self.is_over = next(self._trials, True) is True
 
     @property
@@ -69,7 +70,11 @@ class Diagnosis:
         rows, proved = self._found
         parts = self._by_family(rows)
         parts += [(family, np.arange(len(family.h))) for family in self._built_in(parts)]
-        if len(parts) == len(self._families) == 1 and len(rows) == self._offsets[-1] and not proved:
+        if (
+            len(parts) == len(self._families) == 1
+            and len(rows) >= min(self._offsets[-1], _FEW)
+            and not proved
+        ):
             return None  # it would say no more than the status does
         read = self._reader(self._assignment)
         parts.sort(key=lambda part: part[0].line or math.inf)
@@ -150,7 +155,8 @@ class Diagnosis:
         began = perf_counter() - seconds_linking()
         problem = lower(replace(self._model, constraints=families, objectives=[]))
         steps = patience * min(_STEPS + _STEPS_A_TERM * problem.size, self._most_steps)
-        seconds = self._seconds - (perf_counter() - seconds_linking() - began)
+        lowering = perf_counter() - seconds_linking() - began
+        self._lowering, seconds = max(self._lowering, lowering), self._seconds - lowering
         limits = Limits(time=max(seconds * _TIME_SHARE, 0) if seconds < math.inf else None, steps=steps)
         backend = choose_backend(DEFAULT_BACKEND)
         outcome = search(problem, backend, backend.configure({}), limits, self._assignment)

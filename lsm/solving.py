@@ -18,7 +18,7 @@ from lsm.result import Result, Status
 from lsm.watching import Audience, Watch, cost_of
 
 _DIAGNOSIS_SECONDS, _DIAGNOSIS_SHARE = 0.7, 0.1  # the least and the usual, where no limit says otherwise
-_GRACE = 0.1  # half of what a run may overrun
+_BRIEF, _GRACE = 0.5, 0.1  # so brief a run lends the diagnosis half of what it may overrun
 _TOY_SECONDS = 1.7  # a toy model's run is over by then
 _LONGEST_WAIT = 15.0  # for a first solution, before the diagnosis begins beside the search
 
@@ -91,7 +91,7 @@ class Solving:
         # The search keeps all of its time, so the diagnosis runs beside its last part.
         if progress.seconds > min(time - max(0.15 * time, min(time / 2, 1)), _LONGEST_WAIT):
             self._diagnosis = self._diagnosis or self._new_diagnosis(progress.snapshot())
-            self._diagnosis.advance(time + _GRACE - progress.seconds, pause=0.05)
+            self._diagnosis.advance(_with_grace(time) - progress.seconds, pause=0.05)
             if self._diagnosis.is_infeasible and self._diagnosis.is_over:
                 raise KeyboardInterrupt
 
@@ -103,7 +103,7 @@ class Solving:
         diagnosis = self._diagnosis or self._new_diagnosis(outcome.assignment)
         seconds = max(_DIAGNOSIS_SECONDS, _DIAGNOSIS_SHARE * spent) if limits.steps is None else math.inf
         if self._audience.diagnose and limits.time is not None:
-            seconds = limits.time + _GRACE - spent
+            seconds = _with_grace(limits.time) - spent
         elif limits.steps is None:
             seconds = max(seconds, _TOY_SECONDS - spent)
 
@@ -165,3 +165,7 @@ class Solving:
         if replan.counts_changes:
             result.stats["changes"], result.changes = replan.changes(assignment)
         return result
+
+
+def _with_grace(time: float) -> float:
+    return time + _GRACE * (time < _BRIEF)

@@ -15,6 +15,10 @@ def shape(node: syntax.Expression) -> str:
         return node.name
     if isinstance(node, syntax.Literal):
         return repr(node.value)
+    if type(node) is syntax.Chain and type(first := node.operands[0]) is syntax.Chain:
+        operators = first.operators + node.operators
+        if {*operators} <= {"+", "-"} or {*operators} <= {"*", "/", "//", "%"}:  # (a - b) - c is a - b - c
+            return shape(syntax.Chain(node.place, first.operands + node.operands[1:], operators, ()))
     label = getattr(node, "operator", None) or " ".join(getattr(node, "operators", [type(node).__name__]))
     return f"({label} {' '.join(map(shape, syntax.children(node)))})"
 

@@ -7,7 +7,7 @@ import pytest
 
 import lsm
 from lsm.backends.engine.run import Limits, Run
-from lsm.backends.routes import exchanges, rebuild, verdict
+from lsm.backends.routes import exchanges, recreate, ruin, verdict
 from lsm.backends.routes.router import Router
 from lsm.compiler.proximity import measures
 from lsm.compiler.routes import Routes
@@ -147,8 +147,8 @@ def check_trials(router):
     for trial in range(120):
         before, bound = energy(router), (math.inf, 20.0, -1e6)[trial % 3]
         if trial % 2:
-            rebuild.wreck(router.wrecker, search)
-            rebuild.recreate(router.wrecker, search, bound)
+            ruin.wreck(router.wrecker, search)
+            recreate.recreate(router.wrecker, search, bound)
         elif exchanges.exchange(router.annealer.splicer, search, bound) and not router.fleet.has_rates:
             assert energy(router) - before == pytest.approx(router.annealer.splicer.promise, abs=1e-6)
         running, judge.best_harm = figures(router), math.inf

@@ -1,39 +1,10 @@
 """The specialist for routes: annealing by ruin and recreate, and by exchanges of pieces."""
 
-import math
-
-import numpy as np
-
-from lsm.backends import moves
-from lsm.backends.engine import legs
 from lsm.backends.engine.specialist import Specialist
-from lsm.backends.engine.worker import Worker
-from lsm.backends.parts.metropolis import metropolis, new_walk
-from lsm.backends.parts.repertoire import repertoire
-from lsm.backends.routes import districts, layout, verdict
-from lsm.backends.routes.annealing import anneal
-from lsm.backends.routes.rebuild import REMOVALS
-from lsm.backends.routes.router import Router
-from lsm.backends.routes.side import others_in, starts_of
-from lsm.compiler.columns import Array
+from lsm.backends.routes.coolings import Coolings
+from lsm.backends.routes.side import others_in, reads_starts
 from lsm.compiler.lower import Problem
 from lsm.compiler.routes import Routes
-
-_GROWTH = 4
-_FIRST_WORK, _MOST_WORK = 3e4, 1e5  # of one cooling: for each member, and for each two
-_PRELUDE = 0.02  # the share of a limited run that short coolings may take, for an early answer
-# In typical changes. With less than ample work for each member, a cooling starts colder.
-_HOT, _COLD, _LIMIT_WEIGHT, _AMPLE_WORK = 3, 0.03, 10, 3e7
-_PRIZE_HEAT, _LIST_HEAT = 0.5, 0.004
-_DIVIDED_WORK = 5000  # for each member, before the threads draw new districts
-_POLISH, _UNBREAKABLE = 0.1, 1e6  # the share of a leg for putting off starts, and the weight of H then
-_STAGE, _STAGE_WITH_SIDE = 2_000_000, 400_000  # work between returns to Python
-_REPORT_SHARE = 0.03
-_LAST_DIVIDED = 0.97  # of a cooling; the rest mends what each district has left broken
-
-
-def _reads_starts(problem: Problem, routes: Routes) -> bool:
-    return bool(problem.structures[routes].space.variables.columns["watchers"][starts_of(routes)].any())
 
 
 def _is_best_alone(problem: Problem) -> bool:
@@ -41,116 +12,10 @@ def _is_best_alone(problem: Problem) -> bool:
     routes = problem.found(Routes)
     assert routes
     rest = problem.structures[routes]
-    if _reads_starts(problem, routes):
+    if reads_starts(problem, routes):
         return False
     has_arcs = routes.gauges.columns["stride"].any()
     return bool(has_arcs or not (rest.plans or any(map(len, others_in(rest, routes)))))
 
 
-def _mean_size(values: Array) -> float:
-    return float(np.abs(values).sum() / max(np.count_nonzero(values), 1))
-
-
-class _Search:
-    def __init__(self, worker: Worker) -> None:
-        routes = worker.problem.found(Routes)
-        assert routes
-        self.worker, self.router, self.members = worker, Router(worker, routes), len(routes.required)
-        self.unit, self._report_at = 0.0, 0.0
-        self._common = np.random.default_rng(worker.run.limits.seed % 2**64)  # the same on all threads
-
-    def __call__(self, work: float) -> None:
-        worker, router = self.worker, self.router
-        if self.unit or worker.run.start is not None:
-            router.judge.best_harm = math.inf
-            router.take_values()
-        else:
-            router.construct()
-        self._report()
-        if not self.unit:
-            self.unit = self._typical_change()
-            router.weigh_limits(_LIMIT_WEIGHT * self.unit)
-            router.annealer.splicer.side_margin = self.unit
-        if math.isfinite(work):
-            self._cool(work * (1 - _POLISH * _reads_starts(worker.problem, router.routes)), together=False)
-            router.report()
-            self._put_off_starts(work * _POLISH)
-            return
-        work, limits = _FIRST_WORK * self.members, worker.run.limits
-        while worker.running:
-            left = self._meet()
-            if (limits.time is not None or limits.steps is not None) and work > left * _PRELUDE:
-                work = left / max(1, left // (_MOST_WORK * self.members**2))
-            self._cool(math.inf if work >= left else work, districts.can_divide(router))
-            work *= _GROWTH
-
-    def _typical_change(self) -> float:
-        """What an arc typically costs, or a share of a prize; else a member, or a share of a list."""
-        router, fleet, gauges = self.router, self.router.fleet, self.router.fleet.gauges.columns
-        arcs = _mean_size(fleet.leg[(fleet.owner >= 0) & (fleet.rank > 0)])
-        members = _mean_size(layout.by_member(router.routes, router.deals, "members", 0))
-        prizes = _PRIZE_HEAT * members * router.wrecker.has_spare
-        lists = _mean_size((gauges["const"] - gauges["empty"])[:: fleet.width]) + _mean_size(gauges["step"])
-        return max(arcs, prizes) or members or lists * _LIST_HEAT or 1.0
-
-    def _cool(self, work: float, together: bool) -> None:
-        worker, router, annealer = self.worker, self.router, self.router.annealer
-        leg, lengths = legs.new_leg(worker, work), router.fleet.routes.columns["length"]
-        effort = min(work, legs.left(worker)) / self.members
-        annealer.hot = self.unit * _HOT * min(1, (max(effort, 1) / _AMPLE_WORK) ** 0.3)
-        # Few members are best kept warm, where they keep passing through their optimum.
-        annealer.cold = min(self.unit * _COLD * max(1, min(400 / self.members, 4)), annealer.hot)
-        router.wrecker.longest = min(REMOVALS, lengths.sum() / max(np.count_nonzero(lengths), 1) or 1)
-        while together:
-            districts.divide(router, self._common)
-            goes_on = anneal(annealer, worker.search, leg, _DIVIDED_WORK * self.members)
-            together = districts.reunite(router, bool(goes_on) and annealer.done < _LAST_DIVIDED)
-            self._report_when_due()
-        while anneal(annealer, worker.search, leg, _STAGE_WITH_SIDE if router.side.exists else _STAGE):
-            if router.side.exists:
-                router.side.step(worker.search, annealer.temperature)
-            self._report_when_due()
-        self._report()
-
-    def _put_off_starts(self, work: float) -> None:
-        """Where something else reads the starts, later ones may be better. The ordinary moves find out."""
-        worker, search = self.worker, self.worker.search
-        if _reads_starts(worker.problem, self.router.routes):
-            kinds = [
-                kind
-                for kind in moves.available(worker)
-                if np.isin(kind.anchors, worker.problem.space.free).all()
-            ]
-            walk, leg = new_walk(repertoire(worker, kinds, focus=False)), search.work + work
-            former, search.scale[:] = (
-                search.scale.copy(),
-                [_UNBREAKABLE * self.unit, *self.router.routes.scales[1:]],
-            )
-            while worker.running and search.work < leg:
-                metropolis(walk, search, 1000)
-            search.scale[:] = former
-
-    def _report_when_due(self) -> None:
-        if self.worker.search.work >= self._report_at:
-            verdict.review(self.router.judge, self.worker.search, 1)
-            self._report()
-
-    def _report(self) -> None:
-        search = self.worker.search
-        began = search.work
-        if self.router.judge.is_news:
-            self.router.report()
-        search.work += 150_000 + 200 * self.members
-        self._report_at = search.work + (search.work - began) / _REPORT_SHARE
-
-    def _meet(self) -> float:
-        """All threads go on from the best routes of any. Returns the work that is left."""
-        judge = self.router.judge
-        best = judge.best_owner.copy(), judge.best_rank.copy(), judge.best_others.copy()
-        own = (judge.best_harm, judge.best_cost), best, legs.left(self.worker)
-        posts = [post for post in self.worker.exchange(own) if post]
-        self.router.arrange(*min(posts, key=lambda post: post[0])[1])
-        return float(min(post[2] for post in posts))
-
-
-SPECIALIST = Specialist("routes", lambda problem: bool(problem.found(Routes)), _is_best_alone, _Search)
+SPECIALIST = Specialist("routes", lambda problem: bool(problem.found(Routes)), _is_best_alone, Coolings)

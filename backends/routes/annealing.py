@@ -6,7 +6,7 @@ from lsm.backends.engine.legs import Leg, progress
 from lsm.backends.engine.search import Search, running
 from lsm.backends.parts.heat import Heat, exponential
 from lsm.backends.routes.exchanges import Splicer
-from lsm.backends.routes.rebuild import Wrecker
+from lsm.backends.routes.ruin import Wrecker
 from lsm.backends.routes.verdict import Judge, highest_peak
 from lsm.compiler.native import Reals, call, entry, kernel
 from lsm.compiler.proximity.state import uniform

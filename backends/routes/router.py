@@ -7,7 +7,7 @@ import numpy as np
 from lsm.backends.engine.search import reset
 from lsm.backends.engine.worker import Worker
 from lsm.backends.parts.heat import QUANTILES
-from lsm.backends.routes import exchanges, fleet, layout, rebuild, timing, verdict
+from lsm.backends.routes import exchanges, fleet, layout, recreate, ruin, timing, verdict
 from lsm.backends.routes.annealing import Annealer
 from lsm.backends.routes.fleet import NOBODY, Fleet, Route, Timing
 from lsm.backends.routes.side import Side
@@ -38,8 +38,8 @@ class Router:
         self.annealer = Annealer(
             wrecker=self.wrecker,
             splicer=self._splicer(),
-            wreck=rebuild.wreck.load(),
-            recreate=rebuild.recreate.load(),
+            wreck=ruin.wreck.load(),
+            recreate=recreate.recreate.load(),
             exchange=exchanges.exchange.load(),
             quantiles=QUANTILES,
             lightest=routes.width + 1,
@@ -97,12 +97,12 @@ class Router:
             best_others=len(side.others),
         )
 
-    def _wrecker(self, is_symmetric: bool, is_metric: bool) -> rebuild.Wrecker:
+    def _wrecker(self, is_symmetric: bool, is_metric: bool) -> ruin.Wrecker:
         routes, deals, members = self.routes, self.deals, len(self.routes.required)
         gains = any(
             layout.by_member(routes, deals, "members", column).min() < 0 for column in range(routes.width)
         )
-        return rebuild.Wrecker(
+        return ruin.Wrecker(
             judge=self.judge,
             near=self.near.ravel(),
             breadth=layout.BREADTH,
@@ -122,9 +122,9 @@ class Router:
             only_adds=is_metric
             and not (gains or len(routes.ties) or routes.gauges.columns["fill"].any())
             and routes.required.all(),
-            find_place=rebuild.find_place.load(),
+            find_place=recreate.find_place.load(),
             loose=members,
-            came_from=np.full(members, rebuild.SETTLED),
+            came_from=np.full(members, ruin.SETTLED),
         )
 
     def _splicer(self) -> exchanges.Splicer:
@@ -168,7 +168,7 @@ class Router:
         order = self.worker.rng.permutation(members)
         wrecker.loose[:], wrecker.count = order[wrecker.keys[order].argsort(kind="stable")], members
         wrecker.came_from[:], judge.has_side, judge.best_harm = NOBODY, False, -1
-        rebuild.recreate(wrecker, self.worker.search, math.inf)
+        recreate.recreate(wrecker, self.worker.search, math.inf)
         judge.has_side, judge.best_harm = self.side.exists, math.inf
         self.arrange(
             self.fleet.owner.copy(), self.fleet.rank.copy(), self.worker.search.value[self.side.others]

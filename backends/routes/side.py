@@ -23,6 +23,10 @@ def starts_of(routes: Routes) -> Array:
     return join([variables[variables >= 0], routes.pinned])
 
 
+def reads_starts(problem: Problem, routes: Routes) -> bool:
+    return bool(problem.structures[routes].space.variables.columns["watchers"][starts_of(routes)].any())
+
+
 def others_in(rest: Problem, routes: Routes) -> tuple[Array, Array]:
     """The free variables, and the members of groups, that routes do not decide."""
     dealt = rest.space.groups.columns["deal"][rest.space.variables.columns["group"][rest.shuffled]] >= 0

@@ -8,6 +8,7 @@ from lsm.compiler.circuit import Op, Terms
 from lsm.compiler.columns import Array
 from lsm.compiler.native import Records, Struct
 from lsm.compiler.routes.gauges import Gauge, find_gauges
+from lsm.compiler.routes.guidance import guided
 from lsm.compiler.routes.lags import NEVER, Lags, find_lags
 from lsm.compiler.routes.reading import Reading, members_of
 from lsm.compiler.routes.tables import Tables, TooLarge
@@ -56,7 +57,8 @@ def find(outline: Outline) -> Routes | None:
     if not outline.measures or not outline.measures.deals.members.any():
         return None
     reading, scales = Reading(outline, outline.measures), _scales(outline)
-    gauges, lags, tables = find_gauges(reading, scales), find_lags(reading), Tables(reading)
+    gauges = guided(find_gauges(reading, scales), outline.measures)
+    lags, tables = find_lags(reading), Tables(reading)
     try:
         tables.fill(gauges.records.columns, gauges.width, gauges.parts)
     except TooLarge:

@@ -8,12 +8,10 @@ from lsm.compiler.circuit import Op, Terms
 from lsm.compiler.circuit.deals import Fact
 from lsm.compiler.columns import Array, filled, groups, spans, stable_order
 from lsm.compiler.native import Records, Struct
-from lsm.compiler.proximity.measures import FORMULA
 from lsm.compiler.routes.reading import MORE, TOTAL, Reading
 from lsm.compiler.routes.tables import ARCS, EACH, HEAD, MEMBERS, ONE, TAIL, Parts
 
 LINEAR, SOFT, HARD, PEAK = range(4)
-_GUIDANCE = 0.1
 _MOST_LIMITS = 7  # for each list
 
 
@@ -23,9 +21,6 @@ class Gauge(Struct):
     Those are origins in one table. A LINEAR gauge costs its amount; the others cost `slope` for each unit
     above `limit`, and `step` if there is any. An empty list's amount is `empty`. Of PEAK gauges only the
     highest counts.
-
-    Below its limit a gauge would give a search no lead. So a `share` of its amount may be in the LINEAR one
-    too, and a full list may be preferred to a half-full one by `fill` times the square of its load.
     """
 
     rule: int
@@ -40,6 +35,7 @@ class Gauge(Struct):
     slope: float
     step: float
     limit: float
+    # See `guidance`.
     share: float
     fill: float
     is_flat: int  # whether the order of the members is of no account
@@ -218,39 +214,4 @@ class _Finder:
             for name in ("const", "empty", "slope", "step"):
                 np.add.at(records.columns[name], gauge, getattr(found, name))
             parts.append(found.parts.renumbered(gauge))
-        whole = Parts.concat(parts)
-        self._guide(records.columns, width, whole)
-        share = records.columns["share"]
-        for name in ("const", "empty"):
-            records.columns[name][::width] += (share * records.columns[name]).reshape(-1, width).sum(axis=1)
-        shared = whole.times(share[whole.row])[share[whole.row] != 0].renumbered(
-            np.arange(len(share)) // width * width
-        )
-        return Gauges(self.covered, records, width, Parts.concat([whole, shared]), self.required)
-
-    def _guide(self, gauges: Array, width: int, parts: Parts) -> None:
-        arcs, is_peak = parts[parts.kind == ARCS], gauges["rule"] == PEAK
-        gauges["share"] = _GUIDANCE * gauges["slope"] * is_peak
-        if len(arcs.row) and (arcs.row % width).all() and not is_peak.any():  # only limits have arcs
-            prizes = np.abs(parts.coef[parts.row % width == 0])
-            prize = self._sample(
-                parts[(parts.row % width == 0) & (parts.kind == MEMBERS)]
-            ) or prizes.sum() / max(len(prizes), 1)
-            gauges["share"][arcs.row] = _GUIDANCE * (prize or 1) / (self._sample(arcs) or np.inf)
-        elif not len(arcs.row) and width > 1:
-            charge = (gauges["const"] - gauges["empty"])[::width] + gauges["step"].reshape(-1, width).sum(
-                axis=1
-            )
-            is_room = (gauges["rule"] == HARD) & (gauges["const"] < 0)
-            gauges["fill"][is_room] = (
-                np.maximum(charge, 0).repeat(width)[is_room] / gauges["const"][is_room] ** 2
-            )
-
-    def _sample(self, parts: Parts) -> float:
-        """A typical term of the first part: a member's, or that of an arc to a near one."""
-        if not len(parts.key) or parts.key[0] == FORMULA:
-            return 0.0
-        size, table = self.deals.members.min(), self.reading.measures.table[parts.key[0] :]
-        if parts.kind[0] == ARCS:
-            table = np.sort(table[: size * min(size, 32)].reshape(-1, max(size, 1)))[:, 1:3]
-        return float(np.abs(table[:size] * parts.coef[0]).sum() / max(table[:size].size, 1))
+        return Gauges(self.covered, records, width, Parts.concat(parts), self.required)

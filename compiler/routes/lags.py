@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsm.compiler.circuit import Op, Terms
 from lsm.compiler.circuit.deals import Fact
-from lsm.compiler.columns import Array, distinct, fingerprint, groups, stretches
-from lsm.compiler.routes.reading import OTHER, Reading, members_of
+from lsm.compiler.columns import Array, chunks, distinct, filled, groups
+from lsm.compiler.routes.picks import Limits, Picks
+from lsm.compiler.routes.reading import Reading, members_of
 
 NEVER = -1e15  # a gap or a release that cannot bind; the opposite is such a deadline
 _MOST_CELLS = 100_000_000
@@ -31,195 +31,103 @@ class Lags:
     pinned: Array  # variables that releases take to be at their least, such as the start at a depot
 
 
-@dataclass(frozen=True)
-class _Row:
-    """Constraints `own + data[m] + sign * start[m] <= 0`, where m is the member that a fact names."""
-
-    data: Array
-    starts: Array  # by member; -1 where it is data
-    sign: int
-    origins: Array
-    own: Array  # by constraint: another variable or -1
-
-
 def find_lags(reading: Reading) -> Lags | None:
-    deals, atoms = reading.deals, reading.levels[0]
-    if Fact.NEXT not in deals.facts or not len(atoms) or not len(reading.deal_of):
+    if Fact.NEXT not in reading.deals.facts or not len(reading.levels[0]) or not len(reading.deal_of):
         return None
     finder = _Finder(reading)
     finder.add_gaps()
     if not finder.covered.any():
         return None
     finder.add_ends()
-    pinned = distinct(np.array(finder.pinned, np.int64))
-    return Lags(finder.covered, finder.start, finder.origin, finder.kind, finder.gaps, *finder.ends, pinned)
+    starts, pinned = (finder.start, finder.origin), distinct(np.array(finder.pinned, np.int64))
+    return Lags(finder.covered, *starts, finder.kind, finder.gaps, finder.release, finder.deadline, pinned)
 
 
 class _Finder:
     def __init__(self, reading: Reading) -> None:
-        self.reading, self.circuit, self.deals = reading, reading.circuit, reading.deals
-        atoms, self.place = self._unguarded(reading.levels[0])
-        self.rows, self.items, self.const = reading.summands(reading.limited(atoms)[0])
-        self.covered, self.start = np.zeros(len(atoms), bool), np.full(len(reading.deal_of), -1)
+        self.reading, self.deals, self.picks = reading, reading.deals, Picks(reading)
+        self.role, self.subject = reading.role[self.picks.fact], reading.subject[self.picks.fact]
+        self.covered = np.zeros(len(self.role), bool)
+        self.start, self.origin = np.full(len(reading.deal_of), -1), np.zeros(len(reading.deal_of))
         self.kind, self.gaps = np.full(len(self.deals.deal_of), -1), list[Array]()
-        self.ends: tuple[dict[int, Array], dict[int, Array]] = {}, {}
-        self.origin, self.pinned = np.zeros(len(self.start)), list[int]()
-
-        # Each summand is a start that a fact picks, data that the fact picks, or another variable.
-        nodes, op = self.items.node, self.circuit.op[self.items.node]
-        self.is_start = op == Op.ELEMENT
-        picker = nodes.copy()
-        picker[self.is_start] = self.circuit.argument(nodes[self.is_start], 0).node
-        self.variable = reading.only_variable(picker)
-        self.is_own = (op == Op.VARIABLE) & (reading.role[self.variable] == OTHER)
-        self.fact = np.full(len(atoms), -1)
-        self.fact[self.rows[~self.is_own]] = self.variable[~self.is_own]
-        is_odd = ~self.is_own & (self.variable != self.fact[self.rows])
-        self.fact[self.rows[is_odd]] = -1
-        for some in (self.is_start, self.is_own):
-            self.fact[np.bincount(self.rows[some], minlength=len(atoms)) > 1] = -1
-
-    def _unguarded(self, atoms: Terms) -> tuple[Terms, Array]:
-        """The atoms less a factor that says which list a member is in, and that list or -1."""
-        place, self.member = np.full(len(atoms), -1), np.full(len(atoms), -1)
-        products = (self.circuit.op[atoms.node] == Op.MULTIPLY) & (atoms.coef > 0) & (atoms.const == 0)
-        rows = products.nonzero()[0]
-        factors = self.circuit.arguments(atoms.node[rows])[0]
-        for guard, other in ((factors[::2], factors[1::2]), (factors[1::2], factors[::2])):
-            member, seat = self.reading.seats(guard)
-            found = seat >= 0
-            place[rows[found]], self.member[rows[found]] = seat[found], member[found]
-            atoms = atoms.replaced(rows[found], other[found])
-        self.signature = fingerprint(atoms.node, atoms.coef, atoms.const)
-        return atoms, place
+        self.release, self.deadline, self.pinned = dict[int, Array](), dict[int, Array](), list[int]()
 
     def add_gaps(self) -> None:
-        reading, deals = self.reading, self.deals
-        member = reading.subject[self.fact]
-        is_gap = (reading.role[self.fact] == Fact.NEXT) & ((self.place < 0) | (self.member == member))
-        atoms = is_gap.nonzero()[0]
+        reading, picks = self.reading, self.picks
+        atoms = ((self.role == Fact.NEXT) & ((picks.place < 0) | (picks.member == self.subject))).nonzero()[0]
         atoms = atoms[reading.vanish_without_next(reading.outline.levels[0].terms[atoms])]
-        for deal, some in groups(reading.deal_of[member[atoms]]):
-            common, own = atoms[some][self.place[atoms[some]] < 0], atoms[some][self.place[atoms[some]] >= 0]
-            places = np.arange(deals.list_offsets[deal], deals.list_offsets[deal + 1])
-            signatures = np.zeros(len(places), np.uint64)
-            np.add.at(signatures, self.place[own] - places[0], self.signature[own])
-            _, leaders, kind = np.unique(signatures, return_index=True, return_inverse=True)
-            if len(leaders) * int(deals.members[deal]) ** 2 > _MOST_CELLS:
-                continue
-            starts = self.start[members_of(deals, deal)].copy()
-            tables = [
-                self._gaps(np.append(common, own[self.place[own] == k]), deal, starts)
-                for k in places[leaders]
-            ]
-            taken = np.concatenate([starts[starts >= 0], self.start[self.start >= 0]])
-            if all(table is not None for table in tables) and len(distinct(taken)) == len(taken):
-                self.covered[atoms[some]], self.kind[places] = True, len(self.gaps) + kind
-                self.gaps += [table for table in tables if table is not None]
-                self.start[members_of(deals, deal)] = starts
+        for deal, some in groups(reading.deal_of[self.subject[atoms]]):
+            self._add_deal(deal, atoms[some])
 
-    def _gaps(self, atoms: Array, deal: int, starts: Array) -> Array | None:
-        """The table that some atoms make, if they agree on the `starts`, which are filled in."""
-        size, outline = int(self.deals.members[deal]), self.reading.outline
-        table, tails = np.full((size, size), NEVER), []
-        for part in stretches(len(atoms) * size):
-            some = np.sort(atoms)[-(-part.start // size) : -(-part.stop // size)]
-            if not len(some):
-                continue
-            if not (rows := self._rows(some, size)):
-                return None
-            for chosen, row in rows:
-                tail = self.reading.subject[self.fact[chosen]] - self.deals.member_offsets[deal]
-                if (
-                    row.sign > 0
-                    or (row.sign and not _agree(starts, row.starts))
-                    or (not row.sign and (row.own >= 0).any())
-                ):
-                    return None
-                if row.sign:
-                    self.origin[members_of(self.deals, deal)] = row.origins
-                tails.append((tail, row.own, row.sign, np.ceil(row.data)))
-        low, high = (
-            np.where(starts >= 0, ends[np.maximum(starts, 0)], 0) for ends in (outline.low, outline.high)
-        )
-        for tail, own, sign, gaps in tails:
-            if sign and (own != starts[tail]).any():
-                return None
+    def _add_deal(self, deal: int, atoms: Array) -> None:
+        """Lists whose own atoms are the same share a table."""
+        deals, place = self.deals, self.picks.place[atoms]
+        places = np.arange(deals.list_offsets[deal], deals.list_offsets[deal + 1])
+        signatures, size = np.zeros(len(places), np.uint64), int(deals.members[deal])
+        np.add.at(signatures, place[place >= 0] - places[0], self.picks.signature[atoms[place >= 0]])
+        _, leaders, kind = np.unique(signatures, return_index=True, return_inverse=True)
+        if len(leaders) * size**2 > _MOST_CELLS:
+            return
+        samples = [atoms[(place < 0) | (place == leader)] for leader in places[leaders]]
+        by_kind = [self._limits(some, size) for some in samples]
+        every = [limits for some in by_kind for limits in some]
+        if sum(len(limits.atoms) for limits in every) < sum(map(len, samples)):
+            return
+        timed = next((limits for limits in every if limits.sign), None)
+        starts = timed.starts if timed else np.full(size, -1)
+        taken = np.concatenate([starts[starts >= 0], self.start[self.start >= 0]])
+        if len(distinct(taken)) < len(taken) or not all(
+            self._is_gap(limits, deal, starts) for limits in every
+        ):
+            return
+        self.start[members_of(deals, deal)] = starts
+        self.origin[members_of(deals, deal)] = timed.origins if timed else 0
+        self.kind[places], self.covered[atoms] = len(self.gaps) + kind, True
+        self.gaps += [self._table(some, deal, starts) for some in by_kind]
+
+    def _limits(self, atoms: Array, size: int) -> list[Limits]:
+        parts = chunks(filled(size, len(atoms)))
+        return [limits for part in parts for limits in self.picks.limits(atoms[part], size)]
+
+    def _tails(self, limits: Limits, deal: int) -> Array:
+        tails: Array = self.subject[limits.atoms] - self.deals.member_offsets[deal]
+        return tails
+
+    def _is_gap(self, limits: Limits, deal: int, starts: Array) -> bool:
+        if not limits.sign:
+            return bool((limits.own < 0).all())
+        is_own = np.array_equal(limits.own, starts[self._tails(limits, deal)])
+        return limits.sign < 0 and is_own and np.array_equal(limits.starts, starts)
+
+    def _table(self, some: list[Limits], deal: int, starts: Array) -> Array:
+        outline, table = self.reading.outline, np.full((len(starts), len(starts)), NEVER)
+        low, high = (np.where(starts >= 0, ends[starts], 0) for ends in (outline.low, outline.high))
+        for limits in some:
+            tails = self._tails(limits, deal)
             # With no start in it, a constraint bars the pair, and that is a gap too long to keep.
-            gaps = gaps if sign else np.where(gaps > 0, high - low[tail, None] + 1, NEVER)
-            np.maximum.at(table, tail, gaps)
+            barred = np.where(limits.data > 0, high - low[tails, None] + 1, NEVER)
+            np.maximum.at(table, tails, np.ceil(limits.data) if limits.sign else barred)
         return table
 
     def add_ends(self) -> None:
-        reading, deals, low = self.reading, self.deals, self.reading.outline.low
-        role, place = reading.role[self.fact], reading.subject[self.fact]
-        has_start = np.bincount(self.rows[self.is_start], minlength=len(role)) > 0
-        atoms = (((role == Fact.FIRST) | (role == Fact.LAST)) & has_start & (self.place < 0)).nonzero()[0]
+        reading, picks = self.reading, self.picks
+        atoms = (np.isin(self.role, (Fact.FIRST, Fact.LAST)) & picks.has_start & (picks.place < 0)).nonzero()[
+            0
+        ]
         atoms = atoms[reading.when_empty(reading.outline.levels[0].terms[atoms]) == 0]
-        for deal, some in groups(deals.deal_of[place[atoms]]):
-            starts = self.start[members_of(deals, deal)]
-            for chosen, row in self._rows(atoms[some], len(starts)) if (starts >= 0).any() else ():
-                is_release = row.sign < 0
-                fits = (role[chosen] == (Fact.FIRST if is_release else Fact.LAST)) & ~np.isin(
-                    row.own, self.start[self.start >= 0]
-                )
-                for at in fits.nonzero()[0] if np.array_equal(starts, row.starts) else ():
-                    own, ends = row.own[at], self.ends[not is_release]
-                    if own >= 0 and not is_release:
-                        continue
-                    limit = np.ceil(row.data[at] + (low[own] if own >= 0 else 0))
-                    known = ends.get(int(place[chosen[at]]), NEVER * -row.sign)
-                    ends[int(place[chosen[at]])] = (
-                        np.maximum(known, limit) if is_release else np.minimum(known, -limit)
-                    )
-                    self.pinned += [own] * bool(own >= 0)
-                    self.covered[chosen[at]] = True
+        for deal, some in groups(self.deals.deal_of[self.subject[atoms]]):
+            starts = self.start[members_of(self.deals, deal)]
+            for limits in self._limits(atoms[some], len(starts)):
+                if np.array_equal(limits.starts, starts):
+                    for atom, own, data in zip(limits.atoms, limits.own, limits.data, strict=True):
+                        self._add_end(atom, own, data, limits.sign)
 
-    def _rows(self, atoms: Array, size: int) -> list[tuple[Array, _Row]]:
-        """Atoms in rising order, grouped by how they pick a start; nothing if any is of another form."""
-        circuit, items = self.circuit, np.isin(self.rows, atoms).nonzero()[0]
-        row, nodes, coef = (
-            atoms.searchsorted(self.rows[items]),
-            self.items.node[items],
-            self.items.coef[items],
-        )
-        is_start, is_own = self.is_start[items], self.is_own[items]
-        is_data = ~is_start & ~is_own
-        data = np.repeat(self.const[atoms, None], size, axis=1)
-        np.add.at(data, row[is_data], self.reading.tabulate(nodes[is_data], size) * coef[is_data, None])
-        own, own_coef = np.full(len(atoms), -1), np.zeros(len(atoms))
-        own[row[is_own]], own_coef[row[is_own]] = self.variable[items][is_own], coef[is_own]
-        index, vector = (circuit.argument(nodes[is_start], place) for place in range(2))
-        keys, element = np.zeros(len(atoms), np.uint64), np.full(len(atoms), -1)
-        shape = self.reading.support.shape[index.node]
-        keys[row[is_start]] = fingerprint(shape, index.coef, index.const, vector.node, coef[is_start])
-        element[row[is_start]] = np.arange(len(index))
-        found = []
-        for _, some in groups(np.unique(keys, return_inverse=True)[1]):
-            if (at := element[some[0]]) < 0:
-                found.append((atoms[some], _Row(data[some], np.full(size, -1), 0, np.zeros(size), own[some])))
-                continue
-            picked = (
-                self.reading.tabulate(index.node[at : at + 1], size)[0] * index.coef[at] + index.const[at]
-            )
-            entries = circuit.arguments(vector.node[at : at + 1])[0]
-            entries = self.reading.algebra.affine(
-                entries[picked.clip(0, len(entries) - 1)], coef[is_start][at]
-            )
-            starts = np.where(entries.symbolic, circuit.first[entries.node], -1)
-            slopes = distinct(entries.coef[entries.symbolic])
-            is_plain = (circuit.op[entries.node] <= Op.VARIABLE) & (self.reading.role[starts] == OTHER)
-            if len(slopes) != 1 or not is_plain.all() or (own_coef[some] != -slopes[0])[own[some] >= 0].any():
-                return []
-            origins = np.floor(entries.const / slopes[0])
-            steps = (data[some] + entries.const) / abs(slopes[0])
-            # Floats within the tolerance count as equal, so they must not be rounded up.
-            steps -= 1e-12 * np.abs(entries.const / slopes[0]) * (steps % 1 != 0)
-            found.append((atoms[some], _Row(steps, starts, int(np.sign(slopes[0])), origins, own[some])))
-        return found
-
-
-def _agree(known: Array, starts: Array) -> bool:
-    if (known < 0).all():
-        known[:] = starts
-    return np.array_equal(known, starts)
+    def _add_end(self, atom: int, own: int, data: Array, sign: int) -> None:
+        place = int(self.subject[atom])
+        if sign < 0 and self.role[atom] == Fact.FIRST and (own < 0 or own not in self.start):
+            ready = np.ceil(data + (self.reading.outline.low[own] if own >= 0 else 0))
+            self.release[place], self.covered[atom] = np.maximum(self.release.get(place, NEVER), ready), True
+            self.pinned += [own] if own >= 0 else []
+        elif sign > 0 and self.role[atom] == Fact.LAST and own < 0:
+            self.deadline[place] = np.minimum(self.deadline.get(place, -NEVER), -np.ceil(data))
+            self.covered[atom] = True

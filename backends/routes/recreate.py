@@ -1,7 +1,4 @@
-"""Ruin and recreate: strings of neighbours leave their routes, and each returns where it costs least.
-
-This is slack induction by string removals (Christiaens and Vanden Berghe, 2020).
-"""
+"""Puts each loose member back where it costs least."""
 
 import math
 
@@ -9,9 +6,7 @@ from lsm.backends.engine.search import Search
 from lsm.backends.routes.fleet import (
     NOBODY,
     Fleet,
-    Route,
     charge,
-    cut,
     detour,
     energy_change,
     insert,
@@ -20,49 +15,14 @@ from lsm.backends.routes.fleet import (
     restore,
     touch,
 )
+from lsm.backends.routes.ruin import FEW_LISTS, SETTLED, SHORT_LIST, Wrecker
 from lsm.backends.routes.timing import delay, timely_ranks
-from lsm.backends.routes.verdict import Judge, side_slack
-from lsm.compiler.native import Bytes, Indices, Reals, Records, Struct, call, entry, kernel
-from lsm.compiler.proximity.state import below, random_bits, uniform
-from lsm.compiler.routes.ties import Tie
+from lsm.backends.routes.verdict import side_slack
+from lsm.compiler.native import call, entry, kernel
+from lsm.compiler.proximity.state import below, random_bits
 
-SETTLED = NOBODY - 1
-REMOVALS = 10  # on average
 _REACH = 20  # how many of a member's neighbours lead to places to try
-_OPENING = 0.04  # the share of trials that start a new route
 _BLINK = 100  # one better place in so many is overlooked
-_FEW_LISTS, _SHORT_LIST = 12, 40  # these are gone through whole
-
-
-class Wrecker(Struct):
-    judge: Judge
-    near: Indices  # for each member `breadth` others of its deal, the nearest first
-    breadth: int
-    deal: Indices  # by member
-    first_list: Indices  # by deal
-    vacant: Indices  # by deal: a list that was last seen empty
-    required: Bytes
-    keys: Reals  # several ways to order the members
-    tie_start: Indices
-    ties: Records[Tie]
-    tie_price: float  # of a hard one
-    is_symmetric: int
-    is_metric: int  # whether no detour is a short cut
-    has_spare: int
-    lists_differ: int
-    only_adds: int  # whether no insertion lowers the energy
-    longest: float  # string
-    find_place: int
-
-    loose: Indices
-    count: int
-    opens: int  # whether the first of them starts a new route, whatever that costs
-    came_from: Indices  # by member: the list that it is loose from, or else SETTLED
-    turn: int
-    # The best place so far for the member at hand.
-    least: float
-    place: int
-    rank: int
 
 
 @kernel
@@ -134,12 +94,12 @@ def find_place(wrecker: Wrecker, search: Search, member: int) -> None:
     """Among the touched lists, those of the member's neighbours, an empty one and some others."""
     fleet, deal = wrecker.judge.fleet, wrecker.deal[member]
     first, lists = wrecker.first_list[deal], wrecker.first_list[deal + 1] - wrecker.first_list[deal]
-    touches, reach = min(fleet.touches, _FEW_LISTS), _REACH
+    touches, reach = min(fleet.touches, FEW_LISTS), _REACH
     wrecker.turn += 1
-    if lists <= _FEW_LISTS and len(fleet.owner) <= _SHORT_LIST:
+    if lists <= FEW_LISTS and len(fleet.owner) <= SHORT_LIST:
         reach = 0
-    ties = min(wrecker.tie_start[member + 1] - wrecker.tie_start[member], _FEW_LISTS)
-    for index in range(-ties, touches + reach + (lists if lists <= _FEW_LISTS else 3)):
+    ties = min(wrecker.tie_start[member + 1] - wrecker.tie_start[member], FEW_LISTS)
+    for index in range(-ties, touches + reach + (lists if lists <= FEW_LISTS else 3)):
         other, extra = NOBODY, index - touches - reach
         if index < 0:
             place = fleet.owner[wrecker.ties[wrecker.tie_start[member] - 1 - index].other]
@@ -148,7 +108,7 @@ def find_place(wrecker: Wrecker, search: Search, member: int) -> None:
         elif extra < 0:
             other = wrecker.near[member * wrecker.breadth + index - touches]
             place = fleet.owner[other]
-        elif lists <= _FEW_LISTS:
+        elif lists <= FEW_LISTS:
             place = first + extra
         else:
             place = first + below(search, lists) if extra else wrecker.vacant[deal]
@@ -160,7 +120,7 @@ def find_place(wrecker: Wrecker, search: Search, member: int) -> None:
         if route.seen == wrecker.turn or route.is_frozen:
             continue
         low, high = 0, route.length
-        if route.length <= _SHORT_LIST or index < 0:
+        if route.length <= SHORT_LIST or index < 0:
             route.seen = wrecker.turn
         elif other == NOBODY:
             low = high = route.length * (random_bits(search) & 1)
@@ -174,113 +134,11 @@ def find_place(wrecker: Wrecker, search: Search, member: int) -> None:
 def open_any(wrecker: Wrecker, search: Search, member: int) -> None:
     """The cheapest empty list for one member is seldom the best for a whole route."""
     fleet, first = wrecker.judge.fleet, wrecker.first_list[wrecker.deal[member]]
-    for _ in range(_FEW_LISTS):
+    for _ in range(FEW_LISTS):
         place = first + below(search, wrecker.first_list[wrecker.deal[member] + 1] - first)
         if not (fleet.routes[place].length or fleet.routes[place].is_frozen):
             wrecker.place, wrecker.rank, wrecker.least = place, 0, 0.0
             break
-
-
-@kernel
-def loosen(wrecker: Wrecker, member: int) -> None:
-    wrecker.loose[wrecker.count], wrecker.came_from[member] = member, wrecker.judge.fleet.owner[member]
-    wrecker.count += 1
-
-
-@kernel
-def remove_string(wrecker: Wrecker, search: Search, member: int, whole: int) -> None:
-    """Half of the strings leave a stretch in their middle standing."""
-    fleet = wrecker.judge.fleet
-    place = fleet.owner[member]
-    route = fleet.routes[place]
-    count, spared = 1 + int(uniform(search) * min(wrecker.longest, route.length)), 0
-    if whole and route.length <= _SHORT_LIST:
-        count = route.length
-    if 1 < count < route.length and random_bits(search) < 0:
-        spared = 1 + below(search, min(route.length - count, 1 + below(search, 4 * _FEW_LISTS)))
-    low, high = (
-        max(fleet.rank[member] - count - spared + 1, 0),
-        min(fleet.rank[member], route.length - count - spared),
-    )
-    first, leading = low + below(search, high - low + 1), 1 + below(search, count - 1) if spared else count
-    touch(fleet, place)
-    for part in range(2 if spared else 1):
-        start, length = (first + spared, count - leading) if part else (first, leading)
-        for rank in range(start, start + length):
-            loosen(wrecker, fleet.stop[route.base + rank])
-        cut(fleet, place, start, length)
-    search.work += 20 * count + 3 * route.length
-
-
-@kernel
-def is_loose(wrecker: Wrecker, member: int) -> bool:
-    return bool(wrecker.came_from[member] != SETTLED)
-
-
-@kernel
-def may_lose_string(route: Route) -> bool:
-    return not route.is_frozen and (route.saved < 0 or route.length > _SHORT_LIST)
-
-
-@kernel
-def ruin(wrecker: Wrecker, search: Search) -> None:
-    fleet = wrecker.judge.fleet
-    seed = below(search, len(fleet.owner))
-    for _ in range(20):
-        if fleet.owner[seed] == NOBODY or not fleet.routes[fleet.owner[seed]].is_frozen:
-            break
-        seed = below(search, len(fleet.owner))
-    strings = 1 + int(uniform(search) * (4 * REMOVALS / (1 + wrecker.longest) - 1))
-    spare, wrecker.opens = below(search, REMOVALS), uniform(search) < _OPENING
-    whole = below(search, 3) if wrecker.opens and wrecker.lists_differ else 0  # routes that are dissolved
-    strings = max(strings, whole)
-    for index in range(wrecker.breadth + 1):
-        member = wrecker.near[seed * wrecker.breadth + index - 1] if index else seed
-        place = fleet.owner[member]
-        if place == NOBODY:
-            if (spare > 0 or not index) and not is_loose(wrecker, member):
-                loosen(wrecker, member)
-                spare -= 1
-        elif strings and may_lose_string(fleet.routes[place]):
-            remove_string(wrecker, search, member, whole > 0)
-            whole -= 1
-            strings -= 1
-        if not strings and (spare <= 0 or not wrecker.has_spare):
-            break
-
-
-@kernel
-def loosen_companions(wrecker: Wrecker, search: Search) -> None:
-    """Members that belong with a loose one mostly leave too, or it could only go back to them."""
-    fleet = wrecker.judge.fleet
-    for index in range(wrecker.count if len(wrecker.ties) and below(search, 8) else 0):
-        member = wrecker.loose[index]
-        for at in range(wrecker.tie_start[member], wrecker.tie_start[member + 1]):
-            tie, place = wrecker.ties[at], fleet.owner[wrecker.ties[at].other]
-            if (
-                min(tie.before, tie.after) < 0
-                and not is_loose(wrecker, tie.other)
-                and wrecker.count < 4 * REMOVALS
-            ):
-                loosen(wrecker, tie.other)
-                if place != NOBODY:
-                    touch(fleet, place)
-                    cut(fleet, place, fleet.rank[tie.other], 1)
-
-
-@kernel
-def put_in_order(wrecker: Wrecker, search: Search) -> None:
-    """At random, or by one of the keys."""
-    loose, size = wrecker.loose, len(wrecker.deal)
-    keys = size * below(search, len(wrecker.keys) // size)
-    for index in range(wrecker.count):
-        member, at = loose[index], below(search, index + 1)
-        loose[index], loose[at] = loose[at], member
-    for index in range(1, wrecker.count):
-        member, at = loose[index], index
-        while at and wrecker.keys[keys + loose[at - 1]] > wrecker.keys[keys + member]:
-            loose[at], at = loose[at - 1], at - 1
-        loose[at] = member
 
 
 @entry
@@ -321,10 +179,3 @@ def recreate(wrecker: Wrecker, search: Search, bound: float) -> int:
         wrecker.came_from[member] = SETTLED
     wrecker.count = 0
     return is_kept
-
-
-@entry
-def wreck(wrecker: Wrecker, search: Search) -> None:
-    ruin(wrecker, search)
-    loosen_companions(wrecker, search)
-    put_in_order(wrecker, search)

@@ -1,0 +1,99 @@
+"""Linear constraints on the member that one fact picks, such as the next of another or a list's first."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsm.compiler.circuit import Op, Terms
+from lsm.compiler.columns import Array, distinct, fingerprint, groups
+from lsm.compiler.routes.reading import OTHER, Reading
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Some atoms, each `own + data[m] + sign * starts[m] <= 0` for the member m that is picked."""
+
+    atoms: Array
+    own: Array  # by atom: another variable, or -1
+    data: Array  # by atom and member
+    sign: int  # 0 if they pick no start
+    starts: Array  # by member: a variable, or -1 where the start is data
+    origins: Array  # by member: the start at which that variable is 0
+
+
+class Picks:
+    """By atom of H: the variable of the `fact` that picks, or -1 if the atom is of another form.
+
+    An atom may count only while a `member` is in the list `place`. Both are -1 otherwise.
+    """
+
+    def __init__(self, reading: Reading) -> None:
+        self._reading, self._circuit = reading, reading.circuit
+        self.place, self.member = np.full((2, len(reading.levels[0])), -1)
+        atoms = self._unguarded(reading.levels[0])
+        self.signature = fingerprint(atoms.node, atoms.coef, atoms.const)
+        self._rows, self._items, self._const = reading.summands(reading.limited(atoms)[0])
+        # A summand is a start that the fact picks, data that it picks, or the atom's own variable.
+        rows, picker = self._rows, self._items.node.copy()
+        self._is_start = self._circuit.op[picker] == Op.ELEMENT
+        is_bare = self._circuit.op[picker] == Op.VARIABLE
+        picker[self._is_start] = self._circuit.argument(picker[self._is_start], 0).node
+        self._variable = reading.only_variable(picker)
+        self._is_own = is_bare & (reading.role[self._variable] == OTHER)
+        self.fact = np.full(len(atoms), -1)
+        self.fact[rows[~self._is_own]] = self._variable[~self._is_own]
+        self.fact[rows[~self._is_own & (self._variable != self.fact[rows])]] = -1
+        starts, owns = (
+            np.bincount(rows[some], minlength=len(atoms)) for some in (self._is_start, self._is_own)
+        )
+        self.fact[(starts > 1) | (owns > 1)], self.has_start = -1, starts > 0
+
+    def _unguarded(self, atoms: Terms) -> Terms:
+        is_product = self._circuit.op[atoms.node] == Op.MULTIPLY
+        rows = (is_product & (atoms.coef > 0) & (atoms.const == 0)).nonzero()[0]
+        factors = self._circuit.arguments(atoms.node[rows])[0]
+        for guard, other in ((factors[::2], factors[1::2]), (factors[1::2], factors[::2])):
+            member, place = self._reading.seats(guard)
+            found = place >= 0
+            self.place[rows[found]], self.member[rows[found]] = place[found], member[found]
+            atoms = atoms.replaced(rows[found], other[found])
+        return atoms
+
+    def limits(self, atoms: Array, size: int) -> list[Limits]:
+        """Atoms in rising order, grouped by how they pick a start; nothing if any is of another form."""
+        reading, at = self._reading, np.isin(self._rows, atoms).nonzero()[0]
+        row, items = atoms.searchsorted(self._rows[at]), self._items[at]
+        is_start, is_own = self._is_start[at], self._is_own[at]
+        picked, is_data = items[is_start], ~is_start & ~is_own
+        data = np.repeat(self._const[atoms, None], size, axis=1)
+        np.add.at(data, row[is_data], reading.tabulate(items.node[is_data], size) * items.coef[is_data, None])
+        own, own_coef = np.full(len(atoms), -1), np.zeros(len(atoms))
+        own[row[is_own]], own_coef[row[is_own]] = self._variable[at[is_own]], items.coef[is_own]
+        index, vector = (self._circuit.argument(picked.node, place) for place in range(2))
+        keys, element = np.zeros(len(atoms), np.uint64), np.full(len(atoms), -1)
+        shape = reading.support.shape[index.node]
+        keys[row[is_start]] = fingerprint(shape, index.coef, index.const, vector.node, picked.coef)
+        element[row[is_start]] = np.arange(len(picked))
+        found = []
+        for _, some in groups(np.unique(keys, return_inverse=True)[1]):
+            if element[some[0]] < 0:
+                found.append(Limits(atoms[some], own[some], data[some], 0, np.full(size, -1), np.zeros(size)))
+                continue
+            entries = self._entries(picked[element[some[:1]]], size)
+            starts = np.where(entries.symbolic, self._circuit.first[entries.node], -1)
+            slopes = distinct(entries.coef[entries.symbolic])
+            is_plain = (self._circuit.op[entries.node] <= Op.VARIABLE) & (reading.role[starts] == OTHER)
+            if len(slopes) != 1 or not is_plain.all() or (own_coef[some] != -slopes[0])[own[some] >= 0].any():
+                return []
+            steps, origins = (data[some] + entries.const) / abs(slopes[0]), entries.const / slopes[0]
+            steps -= 1e-12 * np.abs(origins) * (steps % 1 != 0)  # noise must not be rounded up
+            sign = int(np.sign(slopes[0]))
+            found.append(Limits(atoms[some], own[some], steps, sign, starts, np.floor(origins)))
+        return found
+
+    def _entries(self, element: Terms, size: int) -> Terms:
+        """What one ELEMENT term is for each member that might be picked."""
+        index, vector = (self._circuit.argument(element.node, place) for place in range(2))
+        picked = self._reading.tabulate(index.node, size)[0] * index.coef + index.const
+        entries = self._circuit.arguments(vector.node)[0]
+        return self._reading.algebra.affine(entries[picked.clip(0, len(entries) - 1)], element.coef)

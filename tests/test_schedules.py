@@ -113,6 +113,9 @@ VARIANTS = {
         constraint x[j] -> e[j, k] <= (s[j, k + 1] if k < 4 else 40) for j in J for k in K
         {MACHINES.replace("== m)", "== m and x[j])")} maximize sum(j * x[j] for j in J)
         minimize sum(e[j, 4] for j in J if x[j])""",
+    "shifts": f"""
+        {CHOICE} {CHOSEN} {JOBS} {BY_CHOICE} {MAKESPAN}
+        constraint Cumulative([(s[j, k], p[j, k], k) for j in J for k in K if c[j, k] == 0], 6)""",
     "modes": f"""
         {CHOICE} {CHOSEN} {JOBS} var r: 2..6 constraint sum(c) >= 6 minimize max(e) + 5 * r
         constraint Cumulative([(s[j, k], d[j, k, c[j, k]], 3 - c[j, k]) for j in J for k in K], r)""",
@@ -181,6 +184,7 @@ def walk_and_compare(problem, seed, legs=12):
         ledger.appraise(own)
         assert shop.time == pytest.approx(times)
         assert own.total == pytest.approx(total)
+        assert total[0] >= 0
         ledger.report(own)
         if total[0] == 0:
             assert worker.search.violated == 0

@@ -22,6 +22,7 @@ from lsm.compiler.native import Reals, Struct, call, entry, kernel
 from lsm.compiler.proximity.state import uniform
 
 _PENALTY_STEP = 1.002
+_LARGE = 1000  # with so many points, not every step of a descent is recorded
 _REFRESH = 4096  # moves
 
 
@@ -39,6 +40,7 @@ class Annealer(Struct):
     penalty: float
     own: Reals  # by level, with the move on trial
     total: Reals
+    assess_at: int
     lows: Reals  # the least cost in each stretch of the leg; the last stretch has no uphill moves
 
 
@@ -138,8 +140,12 @@ def commit(annealer: Annealer, ledger: Ledger) -> None:
     for level in range(len(ledger.own)):
         ledger.own[level], ledger.total[level] = annealer.own[level], annealer.total[level]
     annealer.proposer.path_uses = 0
-    if beats(ledger.search, ledger.total, ledger.best_total):
+    search, count = ledger.search, len(shop.points)
+    if beats(search, ledger.total, ledger.best_total) and (
+        count < _LARGE or search.work > annealer.assess_at
+    ):
         call(ledger.assess, ledger)
+        annealer.assess_at = search.work + 50 * count
 
 
 @entry
@@ -185,3 +191,4 @@ def anneal(annealer: Annealer, ledger: Ledger, leg: Leg) -> None:
             annealer.lows[stretch] = min(annealer.lows[stretch], ledger.total[annealer.level])
         annealer.penalty = min(larger(annealer.penalty * step, 0.05), 1e6)
         search.work += side.work - began
+    call(ledger.assess, ledger)

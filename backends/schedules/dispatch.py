@@ -11,7 +11,8 @@ from lsm.backends.schedules.shop import Shop, cleared, earliest, gap, is_allowed
 from lsm.compiler.columns import Array
 from lsm.compiler.native import call, entry, kernel
 
-_WIDEST, _BUDGET = 512, 20_000_000  # how many points are looked at for one place, and cases for all
+_WIDEST = 512
+_MOST_LOOKS, _LOOK_SHARE = 20_000_000, 0.005
 
 
 @entry
@@ -54,8 +55,7 @@ def dispatch(shop: Shop) -> int:
     """The keys give the priorities. It leaves the machines in order, and returns the work."""
     call(shop.arrange, shop)
     unseat_all(shop)
-    count, width = len(shop.points), min(_WIDEST, _BUDGET // (len(shop.points) + len(shop.task_of)) + 1)
-    waiting, looks = shop.spare, 0
+    count, width, waiting, looks = len(shop.points), shop.outlook, shop.spare, 0
     for point in range(count):
         waiting[point] = 0
         for arc in range(shop.into[point], shop.into[point + 1]):
@@ -91,6 +91,15 @@ def allow_choices(shop: Shop) -> None:
             shop.value[variable] = min(int(value), domain.high)
 
 
+def outlook(shop: Shop, work: float) -> int:
+    """How many points to look at for each place, in a run of so much work."""
+    return int(
+        min(
+            _WIDEST, min(_MOST_LOOKS, _LOOK_SHARE * max(work, 0)) / (len(shop.points) + len(shop.task_of)) + 1
+        )
+    )
+
+
 def _charged_points(shop: Shop) -> Array:
     points = shop.points.columns
     return np.arange(len(points)).repeat(points["stop_charge"] - points["first_charge"])
@@ -111,15 +120,19 @@ def latest_starts(shop: Shop) -> Array:
 
 
 def rules(shop: Shop, latest: Array) -> Iterator[tuple[Array, Array]]:
-    """Keys and floors: least slack first, least work for its weight first, and each just in time."""
+    """Keys and floors: least slack first, also job by job, least work for its weight first, and just in time."""
     points, charges = shop.points.columns, shop.charges.columns
     yield latest, points["low"]
+    if (shop.leader != np.arange(len(points))).any():
+        yield latest[shop.leader] + shop.leader / len(points), points["low"]
     weight = np.bincount(
         _charged_points(shop), np.abs(charges["weight"]) * (charges["level"] == 1), len(points)
     )
     if np.count_nonzero(weight) > 1:
         work = points["span"] + (latest.max() - latest) * (weight == 0)
         yield work / np.where(weight, weight, weight[weight > 0].mean()), points["low"]
+        # The caller has timed that one. What would be early in it makes way.
+        yield np.maximum(0.5 * (shop.time[:-1] + points["offset"]), latest), points["low"]
     if points["gains_by_waiting"].any():
         in_time = np.where(points["gains_by_waiting"], np.floor(latest - points["offset"]), -np.inf)
         yield latest, np.maximum(np.minimum(in_time, points["high"]), points["low"])

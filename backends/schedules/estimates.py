@@ -15,6 +15,7 @@ from lsm.compiler.proximity.state import State, below
 
 _GOLDEN = -0x61C8864680B583EB
 _LONGEST_INNER_MOVE = 12
+_EFFORT = 30_000  # work for the choices in one turn
 
 
 class Survey(Struct):
@@ -242,8 +243,12 @@ def survey_places(survey: Survey, shop: Shop, state: State, number: int, value: 
 
 @entry
 def survey_choices(survey: Survey, shop: Shop, state: State) -> None:
+    """Of a long path only a stretch is looked at."""
+    first, enough = below(state, survey.path.points), state.work + _EFFORT + 4 * len(shop.points)
     for index in range(survey.path.points):
-        point = shop.points[survey.path.point[index]]
+        if state.work > enough:
+            return
+        point = shop.points[survey.path.point[(first + index) % survey.path.points]]
         for number in range(point.first_seat, point.first_lane_seat):
             seat = shop.seats[number]
             if not seat.is_free:

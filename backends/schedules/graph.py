@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lsm.compiler.circuit.operations import component_roots
 from lsm.compiler.columns import Array, distinct, is_uniform, runs, sum_rows
 from lsm.compiler.native import Indices, Struct, entry
 from lsm.compiler.proximity.block import index_by
 from lsm.compiler.schedules import Schedule
 
 _FEW_UNRULY = 0.03  # arcs for each point; these are merely priced
+_LARGEST_JOB = 0.15  # of all points, for those that maximum lags tie together to be placed as one
 
 
 class Digraph(Struct):
@@ -47,6 +49,7 @@ def sorted_points(count: int, source: Array, target: Array) -> Array:
 class Graph:
     offset: Array  # by point: where its first task starts
     is_back: Array  # by arc
+    leader: Array  # by point; see `Shop`
     order: Array
     is_listed: bool
     is_tangled: bool  # whether two points share two machines, so that a move on one is a move on both
@@ -82,11 +85,11 @@ def graph_of(schedule: Schedule) -> Graph:
             order = sorted_points(count, arcs.source[~is_back], arcs.target[~is_back])
 
     # A point that just follows another, such as an end, is never so late that it pulls that one along.
-    leader = np.zeros(count, np.int64)
-    leader[arcs.target[~is_back]] = arcs.source[~is_back]
-    leader[arcs.target[~is_back & (leader[arcs.target] != arcs.source)]] = leader[has_tasks] = 0
+    followed = np.zeros(count, np.int64)
+    followed[arcs.target[~is_back]] = arcs.source[~is_back]
+    followed[arcs.target[~is_back & (followed[arcs.target] != arcs.source)]] = followed[has_tasks] = 0
     unruly = np.count_nonzero(
-        np.where(is_back, leader[arcs.source] != arcs.target, is_guarded & schedule.is_faithful)
+        np.where(is_back, followed[arcs.source] != arcs.target, is_guarded & schedule.is_faithful)
     )
     is_rigid = _has_rigid_points(schedule)
     is_listed = is_rigid or not schedule.resources.is_machine[tasks.resource].all()
@@ -94,7 +97,10 @@ def graph_of(schedule: Schedule) -> Graph:
     tangled = _tangled_points(schedule)
     is_listed |= 2 * tangled > count and not schedule.resources.setups
     is_simple = not (is_rigid or (is_back | is_guarded | (matters & is_negative)).any())
-    return Graph(offset, is_back, order, is_listed, tangled > 0, is_simple)
+    leader = component_roots(count, np.column_stack([arcs.source[is_back], arcs.target[is_back]]))
+    if not is_listed or np.bincount(leader).max() > _LARGEST_JOB * count:
+        leader = np.arange(count)
+    return Graph(offset, is_back, leader, order, is_listed, tangled > 0, is_simple)
 
 
 def _tangled_points(schedule: Schedule) -> int:

@@ -6,8 +6,8 @@ from lsm.backends.schedules.shop import NEVER, Lane, Shop, earliest, larger, tai
 from lsm.compiler.native import call, entry, kernel
 
 FORWARD, BACKWARD = 1, -1
-_STRETCH = 256  # in a long order, a point looks for gaps only among the last stretches of so many
-_RETRIES = 8  # placements for each point, when arcs that lead backward are broken
+_LONG, _STRETCH = 1000, 128  # in a long order, a point looks for gaps only among the last two stretches
+_RETRIES = 32  # placements for each point, when arcs that lead backward are broken
 
 
 @kernel
@@ -123,54 +123,61 @@ def unsettle(shop: Shop, number: int) -> None:
 
 
 @kernel
-def push_back(shop: Shop, point: int, place: int) -> int:
+def push_back(shop: Shop, place: int, extra: float) -> int:
     """Make the targets of a point's backward arcs wait. Returns the first place that must be done again."""
-    again = place + 1
+    point, again = shop.order[place], place + 1
     for arc in range(shop.back[point], shop.back[point + 1]):
         target, time = shop.target[arc], shop.time[point] + shop.amount[arc]
         is_placed = shop.place[target] <= place
         if time > (shop.time[target] if is_placed else shop.pushed[target]):
-            shop.pushed[target] = time
+            shop.pushed[target] = time + extra * is_placed
             again = min(again, shop.place[target])
     return again
+
+
+@kernel
+def place_one(shop: Shop, place: int, frontier: float, direction: int) -> float:
+    """Returns when its tasks start."""
+    is_forward = direction == FORWARD
+    number = shop.order[place if is_forward or place == 0 else len(shop.points) - place]
+    point, time = shop.points[number], 0.0
+    if number:
+        time = larger(earliest(shop, number), shop.pushed[number]) if is_forward else tail_of(shop, number)
+        time = larger(
+            time, frontier - direction * point.offset if point.first_lane_seat < point.stop_seat else NEVER
+        )
+    time = settle(shop, number, time, direction)
+    (shop.time if is_forward else shop.tail)[number] = time
+    return time + direction * point.offset
 
 
 @entry
 def place_all(shop: Shop, direction: int) -> int:
     """Forward it works out the times. Backward it works out the tails, in mirrored time. Returns the work."""
-    count, has_back = len(shop.points), shop.back[0] < shop.back[len(shop.points)]
+    count = len(shop.points)
+    has_back = direction == FORWARD and shop.back[0] < shop.back[count]
     clear_lanes(shop)
     for point in range(count if has_back else 0):
         shop.pushed[point] = NEVER
-    place, turns, frontier, coming, least = 0, 0, NEVER, NEVER, math.inf
+    place = turns = furthest = retries = 0
+    frontier, coming, least = NEVER, NEVER, math.inf
     while place < count:
-        point = shop.order[place if direction == FORWARD or place == 0 else count - place]
-        time = 0.0 if place == 0 else earliest(shop, point) if direction == FORWARD else tail_of(shop, point)
-        if has_back and direction == FORWARD and place:
-            time = larger(time, shop.pushed[point])
-        if (
-            count > 4 * _STRETCH
-            and shop.points[point].first_lane_seat < shop.points[point].stop_seat
-            and place
-        ):
-            time = larger(time, frontier - direction * shop.points[point].offset)
-        time = settle(shop, point, time, direction)
-        if count > 4 * _STRETCH:
-            least = min(least, time + direction * shop.points[point].offset)
-            if place % _STRETCH == 0 and not has_back:
-                frontier, coming, least = coming, least, math.inf
+        least = min(least, place_one(shop, place, frontier, direction))
         place, turns = place + 1, turns + 1
-        if direction == BACKWARD:
-            shop.tail[point] = time
-            continue
-        shop.time[point] = time
+        if place > furthest:
+            furthest, retries = place, 0
+            if count > _LONG and place % _STRETCH == 0:
+                frontier, coming, least = coming, least, math.inf
         if has_back:
-            again = push_back(shop, point, place - 1)
-            while place > again and turns < _RETRIES * count:
+            is_slow = turns > _RETRIES * (place + _STRETCH) // 2
+            again = push_back(shop, place - 1, float(int(shop.unit * retries * is_slow)))
+            retries += again < place
+            while place > again and turns < _RETRIES * (count + _STRETCH):
                 place -= 1
                 unsettle(shop, shop.order[place])
     shop.clash = 0.0
     for at in range(shop.first_ring if direction == FORWARD else 0):
         seat = shop.seats[at]
-        shop.clash += shop.tasks[seat.task].length if seat.arc < 0 and seat.taken == NEVER else 0.0
+        is_unplaced = seat.arc < 0 and seat.task and seat.taken == NEVER
+        shop.clash += shop.tasks[seat.task].length if is_unplaced else 0.0
     return turns * (20 + 50 * len(shop.seats) // count)

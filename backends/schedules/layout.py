@@ -77,6 +77,7 @@ def fields(schedule: Schedule, graph: Graph, rest: Problem, is_free: Array) -> d
         "points": points,
         "is_awkward": is_awkward,
         "first_shift": first_shift,
+        "leader": graph.leader,
         "plain_order": graph.order,
         "charges": Records(
             Charge,

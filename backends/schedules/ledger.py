@@ -38,6 +38,7 @@ class Ledger(Struct):
     best_total: Reals
     best: Integers  # by variable
     best_key: Reals
+    best_floor: Reals
     is_unreported: int
     report_at: int
     # Entries.
@@ -161,6 +162,8 @@ def assess(ledger: Ledger) -> int:
         ledger.best_total[level] = ledger.total[level]
     write_values(ledger, ledger.best)
     write_keys(shop, ledger.best_key, 0)
+    for number in range(len(shop.points)):
+        ledger.best_floor[number] = shop.floor[number]
     ledger.is_unreported = 1
     search.work += 3 * len(ledger.best)
     return 1

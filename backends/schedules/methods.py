@@ -32,7 +32,7 @@ class Evolution:
         self.newcomer: Snapshot | None = workshop.best
         shop, count, worker = workshop.shop, len(workshop.points), workshop.worker
         step_work = 150 * count if shop.is_listed else 1000 + 4 * count
-        steps = worker.run.limits.steps or min(legs.left(worker), 1e12) / step_work
+        steps = worker.run.limits.steps or np.clip(legs.left(worker), 0, 1e12) / step_work
         if shop.is_listed:
             size = int(np.clip(_LIST_MEMBERS * math.sqrt(steps), 4, 400))
         else:
@@ -120,6 +120,9 @@ class Cooling:
             0.3 if is_polish else np.clip(1 + math.log10(effort + 1e-9) / 2, 0.2, 1)
         )
         workshop.load(workshop.best, waits=True)
+        if not annealer.proposer.sticks and not is_polish:
+            gains = workshop.points["gains_by_waiting"] != 0
+            workshop.shop.floor[:-1][gains] = workshop.points["low"][gains]
         annealer.level, annealer.ceiling[:], annealer.lows[:] = level, workshop.best_total, math.inf
         annealer.hot, annealer.cold, annealer.rise, annealer.rises = start, cold, 0, 0
         steps = search.steps
@@ -136,7 +139,7 @@ class Cooling:
     def _settling_point(self) -> float:
         """The temperature at which the last leg had gained nearly all that it did."""
         annealer, lows = self._annealer, self._annealer.lows
-        if len(seen := lows[lows < math.inf]) < _STRETCHES / 2:
+        if len(seen := lows[lows < math.inf]) <= _STRETCHES / 2:
             return 2 * annealer.cold
         peak = int(np.where(lows < math.inf, lows, -math.inf)[: _STRETCHES // 2].argmax())
         least = lows[peak:].min()

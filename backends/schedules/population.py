@@ -153,12 +153,19 @@ def _squashed(amount: float) -> float:
 
 
 @kernel
+def follow_leaders(shop: Shop) -> None:
+    for point in range(len(shop.points)):
+        shop.key[point] = shop.key[shop.leader[point]] + 1e-9 * shop.leader[point]
+
+
+@kernel
 def conceive(population: Population, shop: Shop, state: State) -> None:
     count = len(shop.points)
     if population.members < population.size and not population.is_pending:
         noise = population.noise * uniform(state)
         for point in range(count):
             shop.key[point] = population.priority[point] + noise * uniform(state)
+        follow_leaders(shop)
         for index in range(len(shop.choices) if shop.is_listed else 0):
             mutate_choice(shop, state, shop.choices[index])
         if shop.is_listed:
@@ -172,9 +179,10 @@ def conceive(population: Population, shop: Shop, state: State) -> None:
         other = (one + 1 + below(state, population.size - 1)) % population.size
     cross(population, shop, state, one, other)
     for _ in range(0 if population.is_pending else int(2 * population.mutations * uniform(state) + 0.5)):
-        shop.key[below(state, count)] += population.noise * (uniform(state) - 0.5)
+        shop.key[shop.leader[below(state, count)]] += population.noise * (uniform(state) - 0.5)
         if len(shop.choices) and below(state, 2):
             mutate_choice(shop, state, shop.choices[below(state, len(shop.choices))])
+    follow_leaders(shop)
     call(shop.arrange, shop)
     state.work += 30 * count
 

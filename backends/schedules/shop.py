@@ -141,6 +141,7 @@ class Shop(Struct):
     seat_of: Indices  # by arc, or -1
     no_arc: int
     back: Indices  # offsets by source of the arcs that may lead backward, such as maximum lags
+    leader: Indices  # by point: one of those that such arcs tie it to, which are best placed together
     amount: Reals  # the lags of the arcs, the shifts of the charges, the capacities
     first_shift: int
     plain_order: Indices  # one that suits all arcs but those of machines
@@ -195,6 +196,7 @@ class Shop(Struct):
     pushed: Reals
 
     unit: float  # a typical length
+    outlook: int  # see `dispatch`
     side: Search
     # Entries that are too large to be compiled into each caller.
     admit: int

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from lsm.backends.engine import legs
 from lsm.backends.engine.specialist import side_worker
 from lsm.backends.engine.worker import Worker
 from lsm.backends.schedules import dispatch, edits, lanes, layout, ledger, lists
@@ -24,6 +25,7 @@ from lsm.compiler.schedules.charges import STEP
 class Snapshot:
     values: Array
     key: Array  # by point, for its order
+    floor: Array
 
 
 class Workshop:
@@ -34,11 +36,15 @@ class Workshop:
         self.points = self.shop.points.columns
         self.ledger = self._new_ledger()
         self.load(self.snapshot_of(worker.search.value), waits=False)
+        is_clocked = worker.run.limits.steps is None
+        self.shop.outlook = dispatch.outlook(self.shop, legs.left(worker) if is_clocked else math.inf)
         self.priority = dispatch.latest_starts(self.shop)
         for key, floor in dispatch.rules(self.shop, self.priority):
             self.shop.key[:-1], self.shop.floor[:-1] = key, floor
             (edits.arrange if graph.is_listed else dispatch.dispatch)(self.shop)
             ledger.appraise(self.ledger)
+            if not worker.running:
+                break
 
     @property
     def best_total(self) -> list[float]:
@@ -47,12 +53,13 @@ class Workshop:
 
     @property
     def best(self) -> Snapshot:
-        return Snapshot(self.ledger.best.copy(), self.ledger.best_key.copy())
+        return Snapshot(self.ledger.best.copy(), self.ledger.best_key.copy(), self.ledger.best_floor.copy())
 
     def snapshot_of(self, values: Array) -> Snapshot:
         """From the values of a search."""
         values = np.pad(values, (0, len(self.schedule.sizes) - len(values)))
-        key = np.maximum(self._times(values), self.points["low"]) + self.points["offset"]
+        time, floor = np.maximum(self._times(values), self.points["low"]), self.points["low"].copy()
+        key, floor[self.restless] = time + self.points["offset"], time[self.restless]
         if sequences := self.schedule.sequences:
             deals, (machine, rank) = sequences.deals, sequences.deals.read(values)
             member, owner = (
@@ -63,14 +70,13 @@ class Workshop:
             values[sequences.owner[sequences.owner >= 0]] = owner[sequences.owner >= 0]
             point = sequences.point[member]
             key[point] += np.arange(len(point)) / (len(point) + 1)
-        return Snapshot(values, key)
+        return Snapshot(values, key, floor)
 
     def load(self, snapshot: Snapshot, waits: bool) -> None:
         """Take over its choices and its order. With `waits`, also its idle times."""
-        shop, low = self.shop, self.points["low"]
-        shop.value[:-1], shop.key[:-1], shop.floor[:-1] = snapshot.values, snapshot.key, low
-        if waits:
-            shop.floor[self.restless] = np.maximum(self._times(snapshot.values), low)[self.restless]
+        shop = self.shop
+        shop.value[:-1], shop.key[:-1] = snapshot.values, snapshot.key
+        shop.floor[:-1] = snapshot.floor if waits else self.points["low"]
         dispatch.allow_choices(shop)
         edits.arrange(shop)
 
@@ -142,6 +148,7 @@ class Workshop:
             },
             place_all=lanes.place_all.load() if self.graph.is_listed else 0,
         )
+        shop.pushed[:] = NEVER
         shop.tail[count], shop.place[count], shop.is_touched[count] = NEVER, -1, 1
         return shop
 
@@ -166,7 +173,7 @@ class Workshop:
             **dict.fromkeys(("own", "total", "best_total"), levels),
             worth=np.where(weight > 0, weight / np.sqrt(np.maximum(count, 1)), 1),
             best=len(schedule.sizes),
-            best_key=len(schedule.low),
+            **dict.fromkeys(("best_key", "best_floor"), len(schedule.low)),
             assess=ledger.assess.load(),
             report=ledger.report.load(),
         )

@@ -120,7 +120,7 @@ def latest_starts(shop: Shop) -> Array:
 
 
 def rules(shop: Shop, latest: Array) -> Iterator[tuple[Array, Array]]:
-    """Keys and floors: least slack first, also job by job, least work for its weight first, and just in time."""
+    """Keys and floors to try: by slack, also job by job; by work for its weight; and just in time."""
     points, charges = shop.points.columns, shop.charges.columns
     yield latest, points["low"]
     if (shop.leader != np.arange(len(points))).any():
@@ -132,7 +132,7 @@ def rules(shop: Shop, latest: Array) -> Iterator[tuple[Array, Array]]:
         work = points["span"] + (latest.max() - latest) * (weight == 0)
         yield work / np.where(weight, weight, weight[weight > 0].mean()), points["low"]
         # The caller has timed that one. What would be early in it makes way.
-        yield np.maximum(0.5 * (shop.time[:-1] + points["offset"]), latest), points["low"]
+        yield np.maximum(shop.time[:-1] + points["offset"], latest), points["low"]
     if points["gains_by_waiting"].any():
         in_time = np.where(points["gains_by_waiting"], np.floor(latest - points["offset"]), -np.inf)
         yield latest, np.maximum(np.minimum(in_time, points["high"]), points["low"])

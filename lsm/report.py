@@ -25,7 +25,7 @@ _MEANINGS = {
 
 
 def report(result: Result, model: Grounded, explain: bool = False) -> str:
-    conflict = list(_conflict(result.conflict)) if result.conflict else []  # it may settle the status
+    conflict = list(_conflict(result.conflict)) if result.conflict else []
     # The two sides of a violation take another pass through the model, which a large one has to ask for.
     broken = result.broken(_EXAMPLES * (4 if explain else 1), explain or len(model.circuit) < _SMALL)
     values, outputs = _values(result, model), _outputs(result)

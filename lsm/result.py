@@ -148,15 +148,8 @@ class Result(Forms):
 
     @cached_property
     def conflict(self) -> dict[str, Any] | None:
-        """If no solution was found, a few constraints that short searches cannot meet together, or None.
-
-        Should one of those searches prove that there is no solution, `status` says so from then on.
-        """
-        if self.diagnose is None:
-            return None
-        if (diagnosis := self.diagnose()).is_infeasible:
-            self.status = "infeasible"
-        return diagnosis.conflict
+        """If no solution was found, a few constraints that short searches cannot meet together, or None."""
+        return self.diagnose().conflict if self.diagnose else None
 
     def broken(self, most: int | None, sides: bool = True) -> list[tuple[list[dict[str, Any]], int]]:
         """For each broken statement, up to `most` of its violations, and how many it has."""
@@ -198,12 +191,11 @@ class Result(Forms):
 
     def to_json(self, *, explain: bool = False) -> str:
         """The text that `--json` prints."""
-        conflict = self.conflict  # it may settle the status
         fields = {field: getattr(self, field) for field in _FIELDS}
         if explain:
             fields |= {"violations": self.explain().violations, "breakdown": self.breakdown}
-        if conflict:
-            fields["conflict"] = conflict
+        if self.conflict:
+            fields["conflict"] = self.conflict
         if self.changes is not None:
             fields["changes"] = self.changes
         if self.solutions is not None:

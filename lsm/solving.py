@@ -117,7 +117,8 @@ class Solving:
                 diagnose()
             except KeyboardInterrupt:
                 diagnosis.is_over = True
-            result.conflict  # noqa: B018 (it settles the status)
+            if diagnosis.is_infeasible:
+                result.status = "infeasible"
 
     def _conclude(self, outcome: Outcome, given: Result | None) -> Result:
         replan, parts = self._replan, [outcome, *filter(None, [self._filling])]

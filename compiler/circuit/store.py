@@ -350,4 +350,9 @@ class Circuit:
         if arguments.real:
             whole = ~self.real[arguments.node] & (arguments.coef % 1 == 0) & (arguments.const % 1 == 0)
         places = [slice(place, None, int(offsets[1])) for place in range(offsets[1])]
-        return scalar_bounds(op, [(low[at], high[at]) for at in places], [whole[at] for at in places])
+        least, most = scalar_bounds(op, [(low[at], high[at]) for at in places], [whole[at] for at in places])
+        if op is Op.MULTIPLY:
+            one, other = arguments[::2], arguments[1::2]
+            is_square = (one.node == other.node) & (one.coef == other.coef) & (one.const == other.const)
+            least = np.where(is_square, np.maximum(least, 0), least)
+        return least, most

@@ -76,7 +76,7 @@ def page(result: Result, pictures: Sequence[Picture], tables: Iterable[Table]) -
 
 
 def fragment(result: Result, pictures: Sequence[Picture], tables: Iterable[Table]) -> str:
-    conflict = list(_conflict(result))  # it may settle the status
+    conflict = list(_conflict(result))
     course = pictures[len(pictures) - bool(result.trace) :]
     parts = [
         *_summary(result),

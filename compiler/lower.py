@@ -1,6 +1,7 @@
 """From a grounded model to the problem that backends search: the compiler's passes, in order."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, TypeVar
@@ -145,7 +146,7 @@ def _with_blocks(grounded: Grounded, stage: Stage, outline: Outline, levels: lis
     circuit, analysis, groups = stage.circuit, outline.analysis, outline.groups
     exact = _is_exact(circuit, levels)
     tidy(grounded)
-    plans, constants, shares = _plan_blocks(analysis, groups, list(levels))
+    plans, constants, shares = _plan_blocks(analysis, groups, list(levels), grounded.world.blocks)
     tidy(grounded)
     return Problem(
         grounded,
@@ -197,11 +198,11 @@ def _is_exact(circuit: Circuit, levels: list[Atoms]) -> bool:
 
 
 def _plan_blocks(
-    analysis: Analysis, groups: Groups, levels: list[Atoms]
+    analysis: Analysis, groups: Groups, levels: list[Atoms], users: Sequence[Recogniser]
 ) -> tuple[list[Plan], Array, list[Share]]:
     plans, shares, constants = [], [], np.array([atoms.constant for atoms in levels])
     for level, atoms in enumerate(levels[:_LEVELS_WITH_BLOCKS]):
-        for recognise in RECOGNISERS:
+        for recognise in (*users, *RECOGNISERS):
             left = np.ones(len(atoms), bool)
             for plan in recognise(analysis, groups, atoms.terms, level) if len(atoms) else ():
                 plan.level, left[plan.atoms] = level, False

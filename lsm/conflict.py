@@ -17,6 +17,7 @@ import numpy as np
 from lsm.backends.engine.run import Limits, search
 from lsm.compiler.columns import Array, distinct, join, offsets_of, owners
 from lsm.compiler.explain.evaluation import rests_on
+from lsm.compiler.foreign import forgiving
 from lsm.compiler.ground.model import Family, Grounded
 from lsm.compiler.ground.plain import Read
 from lsm.compiler.lower import lower
@@ -159,7 +160,8 @@ class Diagnosis:
         self._lowering, seconds = max(self._lowering, lowering), self._seconds - lowering
         limits = Limits(time=max(seconds * _TIME_SHARE, 0) if seconds < math.inf else None, steps=steps)
         backend = choose_backend(DEFAULT_BACKEND)
-        outcome = search(problem, backend, backend.configure({}), limits, self._assignment)
+        with forgiving():  # the constraints that keep a function's arguments in range may be left out
+            outcome = search(problem, backend, backend.configure({}), limits, self._assignment)
         if outcome.interrupted:
             raise KeyboardInterrupt
         self._effort -= self._overhead + _EFFORT_A_STEP * outcome.steps

@@ -4,14 +4,14 @@ import os
 import re
 import time
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lsm import models
 from lsm.compiler.ground import ground
 from lsm.compiler.ground.inputs import RepeatedKey
 from lsm.data import Data, gather, holds_only_data
 from lsm.dsl import parse
-from lsm.dsl.errors import ModelError, suggest
+from lsm.dsl.errors import DataError, ModelError, suggest
 from lsm.model import Model
 from lsm.readers import find_format
 from lsm.readers.instance import Instance
@@ -33,7 +33,8 @@ def compile(source: str, /, *data: Data, **named: object) -> Model:
     Each of `data` is a dict of values by parameter name, a data frame, or a file's path.
     `named` gives single values, and overrides those; a path is read according to the parameter's type.
 
-    `max_terms=N` sets the limit on the model's size, unless the model has a parameter of that name.
+    `max_terms=N` sets the limit on the model's size, `functions={"name": f}` lets the model call Python,
+    and `blocks=[...]` adds blocks of your own. Each is data instead if the model has a parameter of its name.
     """
     if not isinstance(source, str):
         raise ModelError(f"expected a model's text, not {type(source).__name__}; lsm.load reads files")
@@ -92,13 +93,38 @@ def build(
         named = dict(named)
         max_terms = named.pop("max_terms", None)
     limit = DEFAULT_MAX_TERMS if max_terms is None else whole_number("max_terms", max_terms, 1)
+    named, declared = dict(named), {param.name for param in program.params}
+    functions = _functions(named, "functions" in declared)
+    blocks = () if "blocks" in declared else _blocks(named.pop("blocks", None))
     given = gather(program.params, [*origin.instances, *data], named)
     try:
-        grounded = ground(program, given, limit)
+        grounded = ground(program, given, limit, functions, blocks)
     except RepeatedKey as repeated:
         table = given.get(repeated.table)
         raise (table.locate(repeated) if isinstance(table, SheetTable) else repeated) from None
     return Model(grounded, time.perf_counter() - started)
+
+
+def _functions(named: dict[str, object], is_parameter: bool) -> Mapping[str, Any]:
+    """Take them out of the named data. No data is callable, so a parameter of that name can have both."""
+    given = named.get("functions")
+    if is_parameter and not (isinstance(given, Mapping) and any(map(callable, given.values()))):
+        return {}
+    named.pop("functions", None)
+    if not isinstance(given, Mapping | None):
+        raise DataError(f"functions must be a dict of callables by name, not {type(given).__name__}")
+    for name, function in (given or {}).items():
+        if not (isinstance(name, str) and name.isidentifier()):
+            raise DataError(f"{name!r} cannot be the name of a function")
+        if not callable(function):
+            raise DataError(f"the function '{name}' must be callable, not {type(function).__name__}")
+    return given or {}
+
+
+def _blocks(given: object) -> Sequence[Any]:
+    if not isinstance(given, list | tuple | None) or not all(map(callable, given or ())):
+        raise DataError("blocks must be a list of functions, each of which recognises a block")
+    return tuple(given or ())
 
 
 def _prepared(origin: Origin, data: Sequence[Data], named: Mapping[str, object]) -> Model:

@@ -31,6 +31,7 @@ from lsm.settings import (
 
 if TYPE_CHECKING:
     from lsm.backends.engine.run import Progress
+    from lsm.backends.options import Backend
     from lsm.chain import Chain
     from lsm.compiler.lower import Problem
     from lsm.inspection import Inspection
@@ -75,7 +76,7 @@ class Model:
         self,
         /,
         *,
-        backend: str = DEFAULT_BACKEND,
+        backend: str | Backend[Any] = DEFAULT_BACKEND,
         time: float | None = None,
         steps: int | None = None,
         target: float | None = None,
@@ -141,7 +142,11 @@ class Model:
         replan = Replan(self._grounded, start, fix, fewest_changes)
         seconds = perf_counter() - started
         problem = replan.problem or self.prepare()
-        stats = self._stats(seconds) | {"backend": backend, "seed": limits.seed, "threads": limits.threads}
+        stats = self._stats(seconds) | {
+            "backend": method.name,
+            "seed": limits.seed,
+            "threads": limits.threads,
+        }
         stats |= {"fixed": replan.pins.count} if replan.pins.count else {}
         return Solving(replan, limits, stats, audience).run(problem, method, settings, wanted, samples)
 

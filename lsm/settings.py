@@ -27,7 +27,10 @@ _MAX_INTEGER = 2**63 - 1
 
 def choose_backend(name: object) -> Backend[Any]:
     from lsm.backends import BACKENDS
+    from lsm.backends.options import Backend
 
+    if isinstance(name, Backend):
+        return name
     if not isinstance(name, str) or name not in BACKENDS:
         hint = suggest(str(name), BACKENDS) or f"; choose from {', '.join(BACKENDS)}"
         raise DataError(f"there is no backend {name!r}{hint}")
@@ -39,12 +42,15 @@ def configure(name: object, options: Mapping[str, object], others: Iterable[str]
     from lsm.backends import BACKENDS
 
     backend = choose_backend(name)
-    offered = {other.name: [option.name for option in other.options] for other in BACKENDS.values()}
+    everyone = [*BACKENDS.values(), backend]
+    offered = {other.name: [option.name for option in other.options] for other in everyone}
     for spelling in options:
         option, own = spelling.replace("_", "-"), offered[backend.name]
         takers = [taker for taker, names in offered.items() if option in names]
         if takers and option not in own:
-            raise DataError(f"backend {name} has no option {spelling!r}; it is for {', '.join(takers)}")
+            raise DataError(
+                f"backend {backend.name} has no option {spelling!r}; it is for {', '.join(takers)}"
+            )
         if not takers and not suggest(option, own) and (hint := suggest(option, others, likeness=0.5)):
             raise DataError(f"there is no option {spelling!r}{hint}")
     return backend.configure(options)

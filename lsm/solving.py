@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NoReturn
 
 from lsm.backends.engine.history import Recorder
 from lsm.backends.engine.pool import collect
 from lsm.backends.engine.run import Limits, Outcome, Progress, search
 from lsm.backends.options import Backend
 from lsm.compiler.columns import Array
+from lsm.compiler.foreign import forgiving
 from lsm.compiler.lower import Problem, tidy
 from lsm.conflict import Diagnosis
 from lsm.replanning.replan import Replan
@@ -55,10 +57,18 @@ class Solving:
             else:
                 backend = recorder.backend if recorder else backend
                 outcome, found = search(problem, backend, settings, limits, start, self._on_tick), []
+        if failure := outcome.failure or (self._filling and self._filling.failure):
+            self._fail(failure, outcome, given)
         try:
             result = self._conclude(outcome, given)
+            if replan.model.world.functions:
+                result.outputs  # noqa: B018 (they may raise too)
         except KeyboardInterrupt:  # One that just missed the search must not cost its result.
             result = self._conclude(replace(outcome, interrupted=True), given)
+        except Exception as error:
+            if not replan.model.world.functions:
+                raise
+            self._fail(error, outcome, given)
         if wanted:
             result.solutions = [self._judged(replan.outward(verdict.assignment)) for verdict in found]
             if given and given.feasible and not any(cost_of(s) <= cost_of(given) for s in result.solutions):
@@ -68,6 +78,16 @@ class Solving:
         if not result.feasible and not result.interrupted:
             self._diagnose(result, outcome)
         return self._watch.finish(result)
+
+    def _fail(self, failure: BaseException, outcome: Outcome, given: Result | None) -> NoReturn:
+        """Raise the exception of a user's function, with the best so far saved and attached."""
+        with forgiving():
+            result = self._conclude(replace(outcome, interrupted=True, proved=False), given)
+            result.outputs  # noqa: B018 (later they would raise again)
+            self._watch.finish(result)
+        with suppress(AttributeError):
+            failure.result = result  # type: ignore[attr-defined]
+        raise failure
 
     def _limits_left(self) -> Limits:
         limits, spent = self._limits, self._filling
@@ -149,7 +169,8 @@ class Solving:
 
     def _interim(self, assignment: Array, progress: Progress) -> Result:
         stats = self._stats | {"steps": progress.steps, "search_seconds": round(progress.seconds, 6)}
-        return self._judged(self._replan.outward(assignment), stats)
+        with forgiving():  # a snapshot may be a state that the search never visited
+            return self._judged(self._replan.outward(assignment), stats)
 
     def _judged(
         self,

@@ -59,6 +59,7 @@ def check_command(command, shown):
 @pytest.mark.parametrize("name", [name for name in PAGES if name != "benchmark.md"])
 def test_examples(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
     variables = {}
     for file, language, block in BLOCK.findall(text_of(name)):
         if file:

@@ -26,6 +26,7 @@ from lsm.backends.parts import penalty
 from lsm.backends.parts.metropolis import metropolis, new_walk
 from lsm.backends.parts.repertoire import repertoire
 from lsm.compiler.columns import Array
+from lsm.compiler.foreign import forgiving
 from lsm.compiler.ground.model import Assessment
 from lsm.compiler.lower import Problem
 from lsm.compiler.native import seconds_linking
@@ -153,7 +154,8 @@ class _Pool:
 
         outcome = search(problem, replace(backend, run=watched), settings, limits, start, report)
         self._steps_left -= max(1, math.ceil(outcome.steps / limits.threads))
-        found = self._problem.grounded.assess(outcome.assignment)
+        with forgiving():  # the result's own check reports what a user's function raises
+            found = self._problem.grounded.assess(outcome.assignment)
         self._add(found)
         self._total(outcome, found, began)
         # Once a thread has finished, how far the others got is a matter of load.
@@ -198,6 +200,7 @@ class _Pool:
             self.outcome.kernel_seconds + outcome.kernel_seconds,
             self.outcome.proved or outcome.proved,
             outcome.interrupted,
+            outcome.failure,
         )
 
     def _report(self, progress: Progress) -> None:

@@ -13,6 +13,7 @@ import numpy as np
 
 from lsm.backends.engine.meeting import Meeting
 from lsm.backends.engine.search import Clock
+from lsm.backends.engine.supervisor import Supervisor
 from lsm.backends.engine.worker import Worker
 from lsm.backends.options import Backend
 from lsm.compiler.columns import Array
@@ -58,6 +59,7 @@ class Outcome:
     kernel_seconds: float
     proved: bool
     interrupted: bool
+    failure: BaseException | None = None  # of a user's function, which interrupted the run
 
 
 class Run:
@@ -73,6 +75,7 @@ class Run:
         check = _CHECK_SECONDS_A_NODE * len(circuit) + _CHECK_SECONDS_A_LEVEL * int(circuit.level.max())
         self.deadline -= min(self.deadline / 2, check)
         self._patience = max(0.5, problem.size / 1000) if unlimited and limits.target is None else math.inf
+        self.supervisor = Supervisor(circuit.routines, self.stop, is_timed=limits.steps is None)
         self.workers = [Worker(self, index) for index in range(limits.threads)]
         self.meeting = Meeting(limits.threads)
         self._sharing, self._shared = threading.Lock(), dict[str, Array]()
@@ -99,6 +102,8 @@ class Run:
     def stop(self, after: int = 0) -> None:
         for worker in self.workers:
             worker.search.limit = min(worker.search.limit, after)
+        if not after:
+            self.supervisor.halt_soon()
 
     def leader(self) -> Worker:
         """The first to finish, counted in steps so that it is the same under any load; or else the best."""
@@ -248,6 +253,7 @@ def search(
         (lambda worker: backend.run(worker, settings)) if problem.has_moves else Worker.begin, on_progress
     )
     settled = not problem.has_moves or run.leader().exhausted
+    settled &= not run.supervisor.has_skipped
     leader = run.leader().search
     steps = [worker.search.steps for worker in run.workers]
     # How far the other threads overshot the finish is a matter of load.
@@ -266,5 +272,6 @@ def search(
         run.seconds,
         run.kernel_seconds + lowering,
         proved,
-        run.interrupted,
+        run.interrupted or run.supervisor.failure is not None,
+        run.supervisor.failure,
     )

@@ -94,6 +94,8 @@ class Survey:
             costs=room * problem.levels,
         )
         explore(atlas, worker.search, visit.load())
+        if failure := worker.run.supervisor.failure:
+            raise failure
 
         genes = atlas.states.genes.reshape(room, -1)[: atlas.count]
         self._rows = np.lexsort([np.zeros(atlas.count), *genes.T[::-1]])

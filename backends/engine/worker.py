@@ -28,6 +28,7 @@ class Worker:
         self.run, self.index, self.problem = run, index, problem or run.problem
         self.rng = np.random.default_rng([run.limits.seed % 2**64, index])
         self.blocks = [plan.block.fresh() for plan in self.problem.plans if plan.block is not None]
+        run.supervisor.attach(self.blocks)
         self.exhausted = False  # whether it has been through the whole space
         self.retained: list[object] = []  # what kernels know only by address
         self.search = self._new_search()

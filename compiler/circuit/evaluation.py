@@ -17,7 +17,8 @@ from lsm.compiler.circuit.operations import (
     scalar,
 )
 from lsm.compiler.circuit.terms import Terms
-from lsm.compiler.columns import Array, groups
+from lsm.compiler.columns import Array, groups, lengths
+from lsm.compiler.foreign.routine import LEADING
 
 if TYPE_CHECKING:
     from lsm.compiler.circuit.store import Batch, Circuit
@@ -49,6 +50,11 @@ def compute(circuit: Circuit, op: Op, items: Array, offsets: Array, real: bool, 
             edges, nodes = np.split(items[offsets[row] + 1 : offsets[row + 1]] != 0, [len(ends)])
             ends = ends[edges & nodes[ends].all(axis=1) if len(nodes) else edges]
             result[row] = count_components(size, ends) - np.count_nonzero(~nodes)
+    elif op is Op.CALL:
+        made = (items[offsets[:-1] + 1] != 0).nonzero()[0]
+        starts, counts = offsets[made], lengths(offsets)[made] - LEADING
+        for number, rows in groups(items[starts].astype(np.int64)) if len(made) else ():
+            result[made[rows]] = circuit.routines[number].rows(items, starts[rows] + LEADING, counts[rows])
     if check and real and not np.isfinite(result).all():
         raise Overflow
     return finite(result)

@@ -58,6 +58,9 @@ class Op(IntEnum):
     VECTOR = auto()  # only holds its arguments, for ELEMENT nodes to share
     ELEMENT = auto()  # (index, VECTOR node)
     COMPONENTS = auto()  # (number of a graph, then 0 or 1 for each edge, then perhaps for each node)
+    CALL = (
+        auto()
+    )  # (number of a routine, guard, then the arguments of a user's function); 0 unless the guard holds
 
     # Both take (capacity, then the start, length and use of each task). See `excess_area`.
     OVERLAP = auto()

@@ -27,6 +27,7 @@ from lsm.compiler.columns import (
     spans,
     stable_order,
 )
+from lsm.compiler.foreign import Routine
 
 # Only recurrences have more levels than this. What looks into nodes leaves such deep ones as they are.
 DEEP = 40
@@ -61,6 +62,7 @@ class Circuit:
     def __init__(self) -> None:
         self.tables: list[Array] = []
         self.graphs: list[tuple[int, Array]] = []
+        self.routines: list[Routine] = []
         self.largest = 1  # no integer node is ever further from 0
         self.permutations: dict[int, Permutation] = {}
         self.deals: Deals | None = None
@@ -156,10 +158,17 @@ class Circuit:
         self.graphs.append((size, ends))
         return len(self.graphs) - 1
 
+    def routine(self, routine: Routine) -> int:
+        """Register a routine for CALL. Equal ones share a number, so that equal calls can be shared."""
+        if routine not in self.routines:
+            self.routines.append(routine)
+        return self.routines.index(routine)
+
     def borrow_data(self, other: "Circuit") -> None:
-        """Refer to the tables, graphs, permutations and deals of `other` by the same numbers."""
+        """Refer to the tables, graphs, routines, permutations and deals of `other` by the same numbers."""
         self.tables, self._table_bounds = list(other.tables), list(other._table_bounds)
         self.graphs, self.permutations, self.deals = list(other.graphs), other.permutations, other.deals
+        self.routines = other.routines
 
     def make(self, op: Op, arguments: Terms, offsets: Array, real: bool | None = None) -> Terms:
         """A node for each row of arguments, or its value where they are all data.
@@ -333,9 +342,13 @@ class Circuit:
         return np.arange(start, start + count, dtype=np.int32)
 
     def _bounds_of(self, op: Op, arguments: Terms, offsets: Array, real: bool) -> Interval:
-        if op is Op.LOOKUP:
-            numbers, rows = np.unique(arguments.const[1::2], return_inverse=True)
-            ends = np.array([self._table_bounds[n] for n in numbers], np.float64 if real else np.int64)
+        if op is Op.LOOKUP or op is Op.CALL:
+            named = (
+                arguments.const[1::2] if op is Op.LOOKUP else arguments.const[offsets[:-1]].astype(np.int64)
+            )
+            numbers, rows = np.unique(named, return_inverse=True)
+            known = [self._table_bounds[n] if op is Op.LOOKUP else self.routines[n].bounds for n in numbers]
+            ends = np.array(known, np.float64 if real else np.int64)
             return ends[rows, 0], ends[rows, 1]
         if op is Op.ELEMENT:
             return self.bounds(Terms.nodes(arguments.node[1::2], real))

@@ -1,6 +1,7 @@
 """Evaluates an expression for all the rows of a frame at once."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,12 +21,13 @@ from lsm.compiler.ground import (  # noqa: F401 (some only register their functi
 )
 from lsm.compiler.ground.arithmetic import finite, operate
 from lsm.compiler.ground.assertions import evaluate_text
+from lsm.compiler.ground.calls import call_function
 from lsm.compiler.ground.coercion import as_condition, as_numbers, choose, is_numeric, may_be_dates, resolve
 from lsm.compiler.ground.dates import DATE_PARTS, date_part
 from lsm.compiler.ground.frames import Faults, Frame
 from lsm.compiler.ground.graphs import graph_field
 from lsm.compiler.ground.keys import Keys
-from lsm.compiler.ground.logic import Deferred, quantify
+from lsm.compiler.ground.logic import Deferred, all_hold, quantify
 from lsm.compiler.ground.loops import gather
 from lsm.compiler.ground.merging import concat, concat_conditions, interleave
 from lsm.compiler.ground.plain import from_python, show
@@ -60,7 +62,8 @@ def evaluate(node: Expression, frame: Frame) -> Value:
     if not frame.size:
         return Nothing(zeros(0))
     is_leaf = isinstance(node, syntax.Name | syntax.Literal)
-    if frame.names and not is_leaf and frame.names.isdisjoint(node.free_names):
+    is_invariant = frame.names and not is_leaf and frame.names.isdisjoint(node.free_names)
+    if is_invariant and not (world.functions.is_called_in(node) and frame.is_guarded):
         return _invariant(node, frame)
     outer, world.place = world.place, node.place
     value = _RULES[type(node)](node, frame)
@@ -127,7 +130,7 @@ def _comparison(node: syntax.Comparison, frame: Frame) -> Value:
     left = frame.evaluate(left_node)
     for operator, place, right_node in zip(node.operators, node.places, node.operands[1:], strict=True):
         # Each comparison of a chain guards the operands after it, so their faults are kept apart.
-        inner = frame.child(np.arange(frame.size)) if links else frame
+        inner = frame.under(partial(_undecided, frame, links[:], True, len(links))) if links else frame
         right = inner.evaluate(right_node)
         if operator in ("==", "!=", "in", "not in"):
             _check_strings(frame, left, right_node)
@@ -154,10 +157,21 @@ def _check_strings(frame: Frame, value: Value, other: Expression) -> None:
 def _logic(node: syntax.Logic, frame: Frame) -> Value:
     parts, faults = evaluate_alike(frame, node.operands, Condition), {}
     for at in left_over(parts, len(node.operands)):
-        value, faults[at] = frame.attempt(node.operands[at])
+        inner = frame
+        if at and frame.world.functions.is_called_in(node.operands[at]):
+            inner = frame.under(partial(_undecided, frame, parts[:], node.operator == "and", at))
+        value, faults[at] = inner.attempt(node.operands[at])
         frame.world.place = node.operands[at].place
         parts.append(Part([at], as_condition(frame.world, value)))
     return _combine(frame, parts, faults, every=node.operator == "and")
+
+
+def _undecided(frame: Frame, parts: Sequence[Part], every: bool, position: int) -> Terms:
+    """The truth of the operands before a position leaving the answer open."""
+    truths = Terms.concat([as_condition(frame.world, part.value).truth() for part in parts])
+    before = truths[interleaving(frame, parts).reshape(frame.size, -1)[:, :position].ravel()]
+    offsets = np.arange(frame.size + 1) * position
+    return all_hold(frame.world, before if every else complement(before), offsets)
 
 
 def _combine(frame: Frame, parts: Sequence[Part], faults: dict[int, Faults | None], every: bool) -> Condition:
@@ -180,7 +194,7 @@ def _conditional(node: syntax.Conditional, frame: Frame) -> Value:
     truth = as_condition(world, frame.evaluate(node.test)).truth()
     branches, positions, start = [], [], 0
     for branch, guard in ((node.then, truth), (node.otherwise, complement(truth))):
-        inner = frame.child(possible(guard))
+        inner = frame.under(guard.compact, possible(guard))
         branches.append(inner.evaluate(branch))
         frame.absorb(inner, None if guard.is_data else guard[inner.rows])
         positions.append((inner.rows, np.arange(start, start + inner.size)))
@@ -227,6 +241,8 @@ def _field(node: syntax.Field, frame: Frame) -> Value:
 
 
 def _call(node: syntax.Call, frame: Frame) -> Value:
+    if node.name in frame.world.functions:
+        return call_function(node, frame)
     if value := call_over_runs(node, frame):
         return value
     if frame.world.lists and (value := bags.call(node, frame) or _zipped_neighbours(node, frame)):

@@ -15,7 +15,7 @@ from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import Array, filled, group_offsets, pick, stable_order
 from lsm.compiler.ground.plain import show
 from lsm.compiler.ground.values import Value
-from lsm.compiler.ground.vectors import certain, masked, never, possible
+from lsm.compiler.ground.vectors import both, certain, masked, never, possible
 from lsm.compiler.ground.world import Undefined, World
 from lsm.dsl.syntax import Expression
 
@@ -84,6 +84,7 @@ class Frame:
         self.parent: Frame | None = None
         self.rows = filled(0, size)
         self.present: Terms | None = None
+        self.condition: Callable[[], Terms] | None = None  # see `under`
         self.columns: dict[str, Value] = {}
         self.names = frozenset[str]()
         self.faults: list[Faults] = []
@@ -119,6 +120,26 @@ class Frame:
         """All the loop variables at some rows, outermost first."""
         outer = {} if self.parent is None else self.parent.variables(self.rows[rows])
         return outer | {name: column.take(rows) for name, column in self.columns.items()}
+
+    @property
+    def is_guarded(self) -> bool:
+        return self.present is not None or bool(self.condition or (self.parent and self.parent.is_guarded))
+
+    def guard(self, with_present: bool = True) -> Terms | None:
+        """Which rows Python would get to, given the filters and conditions around them."""
+        # A loop's `present` includes that of the frame which it continues.
+        outer = self.parent.guard(self.present is None) if self.parent else None
+        guard = None if outer is None else outer[self.rows]
+        for truth in (self.present if with_present else None, self.condition() if self.condition else None):
+            guard = guard if truth is None else both(self.world, guard, truth)
+        return guard
+
+    def under(self, guard: Callable[[], Terms], rows: Array | None = None) -> Frame:
+        """A child whose rows count only where a truth about this frame's rows holds."""
+        chosen = np.arange(self.size) if rows is None else rows
+        child = self.child(chosen)
+        child.condition = lambda: guard()[chosen]
+        return child
 
     def release(self) -> None:
         """Drop what was gathered, now that only the loop variables are worth keeping."""

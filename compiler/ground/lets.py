@@ -140,6 +140,8 @@ class _Growing(Indexed):
             return False
         if last.is_data and not self.is_data:  # such entries may be needed as data
             return False
+        if world.functions.is_called_in(self._node.value):  # it would be called on the stand-ins
+            return False
         scope = self._scope = copy(self._scope)
         scope.world = world.fork() if self.is_data else copy(world)  # so that a failure spends no terms
         if self.is_data:

@@ -248,7 +248,9 @@ def _equalities(
     for clause in takewhile(lambda clause: not isinstance(clause, Loop), clauses):
         if not (isinstance(clause, syntax.Comparison) and clause.operators == ("==",)):
             continue
-        if not clause.free_names.isdisjoint(frame.world.varying):
+        if not clause.free_names.isdisjoint(frame.world.varying) or frame.world.functions.is_called_in(
+            clause
+        ):
             continue
         for inner, outer in (clause.operands, clause.operands[::-1]):
             inner_only = inner.free_names & bound and frame.names.isdisjoint(inner.free_names - bound)

@@ -116,7 +116,8 @@ class Grounded:
     def assess(self, assignment: Array) -> "Assessment":
         """Judge an assignment from scratch."""
         if self.lists is None:
-            return Assessment(self, assignment)
+            # Users' functions are called as they were given, not as they were compiled or tabulated.
+            return Assessment(self.bound(assignment) if self.circuit.routines else self, assignment)
         # Many states of a deal stand for the same lists, so it is put in one form.
         own = np.zeros(len(self.circuit.sizes), np.int64)
         for array in self.arrays:

@@ -41,6 +41,8 @@ class Outputs:
     def check(self) -> None:
         """Find the outputs' errors before any search, by grounding them in a circuit of their own."""
         world, unchecked = self._world.fork(), False
+        if world.functions.is_called_in(*(n.value for n in self._steps if not isinstance(n, syntax.Var))):
+            return  # A function that only reports is called on solutions alone, and may give anything.
         for node in self._steps:
             with world.statement(node.place):
                 if not isinstance(node, syntax.Output):

@@ -1,9 +1,10 @@
 """The built-in functions by name. To add one, mark it `@built_in` in a module that the evaluator imports."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
+from lsm.compiler.foreign import Function
 from lsm.compiler.ground.values import Value
 from lsm.dsl import hints, syntax
 from lsm.dsl.errors import ModelError
@@ -37,13 +38,19 @@ def built_in(usage: str) -> Callable[[_Function], _Function]:
     return register
 
 
-def check_call(call: syntax.Call) -> None:
+def check_call(call: syntax.Call, functions: Mapping[str, Function]) -> None:
     """Refuse an unknown function or a wrong number of arguments, even where no loop ever reaches it."""
     known, given = BUILT_INS.get(call.name), len(call.arguments)
+    if function := functions.get(call.name):
+        try:
+            if function.signature:
+                function.signature.bind(*call.arguments)
+        except TypeError as error:
+            raise ModelError(f"{call.name} cannot be called like this: {error}", call.place) from None
+        return
     if known is None:
-        raise ModelError(
-            f"unknown function '{call.name}'{hints.for_function(call.name, BUILT_INS)}", call.place
-        )
+        hint = hints.for_function(call.name, [*BUILT_INS, *functions])
+        raise ModelError(f"unknown function '{call.name}'{hint}", call.place)
     if given < known.least or given > (known.most or given):
         message = f"{call.name} cannot take {given} argument{'s' * (given != 1)}; the form is {known.usage}"
         raise ModelError(message, call.place)

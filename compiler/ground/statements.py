@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from lsm.compiler.circuit import Terms
+from lsm.compiler.circuit import Overflow, Terms
 from lsm.compiler.columns import Array
+from lsm.compiler.foreign.library import LIMITS, Library
 from lsm.compiler.ground import lets
 from lsm.compiler.ground.arrays import Indexed
 from lsm.compiler.ground.assertions import check_assertion
@@ -21,26 +23,42 @@ from lsm.compiler.ground.list_arrays import ListArray
 from lsm.compiler.ground.loops import Turns
 from lsm.compiler.ground.model import Family, Grounded, Objective
 from lsm.compiler.ground.outputs import Lost, Outputs
-from lsm.compiler.ground.registry import check_call
+from lsm.compiler.ground.registry import BUILT_INS, check_call
 from lsm.compiler.ground.runs import total_over_runs
 from lsm.compiler.ground.values import complement, zeros
 from lsm.compiler.ground.variables import VariableArray
 from lsm.compiler.ground.vectors import masked, possible
 from lsm.compiler.ground.world import Symbols, Undefined, World
 from lsm.dsl import syntax
-from lsm.dsl.errors import Caution, Place
+from lsm.dsl.errors import Caution, DataError, Place
 from lsm.dsl.names import unused
 from lsm.dsl.shorthands import penalty_due
 
 MAX_TERMS = 10**8
 
 
-def ground(program: syntax.Program, data: Mapping[str, object], max_terms: int = MAX_TERMS) -> Grounded:
+def ground(
+    program: syntax.Program,
+    data: Mapping[str, object],
+    max_terms: int = MAX_TERMS,
+    functions: Mapping[str, Any] | None = None,
+    blocks: Sequence[Any] = (),
+) -> Grounded:
     """Bind a model to its data and lower it to a circuit. Raises `ModelError` or `DataError`."""
+    library = Library(functions or {})
+    for name in library.keys() & {*BUILT_INS, "permutation"}:
+        raise DataError(f"'{name}' is a built-in function; give yours another name")
     for call in program.calls:
-        check_call(call)
-    world = World(evaluate, Symbols(), max_terms, Place("<model>", 1, 1, ""))
-    return _ground(program, world, complete(program.params, data))
+        check_call(call, library)
+    data, limits = complete(program.params, data), list(LIMITS)
+    while True:
+        world = World(evaluate, Symbols(), max_terms, Place("<model>", 1, 1, ""))
+        world.functions, world.blocks, library.limit = library, blocks, limits.pop(0)
+        try:
+            return _ground(program, world, data)
+        except Undefined as error:
+            if not (isinstance(error.__context__, Overflow) and library.is_limit_used and limits):
+                raise
 
 
 def ground_again(
@@ -131,7 +149,7 @@ class _Grounder:
             self.undefined_penalties += defined.truths
 
     def _penalty(self, frame: Frame, node: syntax.Expression, due: Terms, defined: "_Defined") -> Terms:
-        inner = frame.child(possible(due))
+        inner = frame.under(lambda: due, possible(due))
         value = inner.evaluate(node)
         self.world.place = node.place
         price = as_numbers(inner, value)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -12,6 +12,7 @@ import numpy as np
 from lsm.compiler import columns
 from lsm.compiler.circuit import Algebra, Circuit, Overflow
 from lsm.compiler.columns import Array
+from lsm.compiler.foreign.library import Library
 from lsm.compiler.ground.days import day_number
 from lsm.dsl.errors import ModelError, Place
 from lsm.dsl.nesting import room_to_recurse
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from lsm.compiler.ground.frames import Frame
     from lsm.compiler.ground.lists import ListVariables
     from lsm.compiler.ground.values import Value
+    from lsm.compiler.proximity.block import Recogniser
 
 Evaluator = Callable[[Expression, "Frame"], "Value"]
 
@@ -83,6 +85,8 @@ class World:
         self.algebra = Algebra(self.circuit)
         self.names: dict[str, Indexed] = {}
         self.varying: set[str] = set()  # The names whose definitions mention a variable.
+        self.functions = Library({})
+        self.blocks: Sequence[Recogniser] = ()  # The user's own.
         self.lists: ListVariables | None = None
         self.is_bound = False  # Whether variables stand as data, so that no fault is the model's error.
         self.causes: list[Callable[[int], Undefined]] = []
@@ -95,6 +99,7 @@ class World:
         """A world with the same data and an empty circuit."""
         world = World(self.evaluate, self.symbols, self.max_terms, self.place)
         world.names, world.varying, world.causes = dict(self.names), self.varying, list(self.causes)
+        world.functions, world.blocks = self.functions, self.blocks
         return world
 
     @contextmanager

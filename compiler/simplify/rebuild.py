@@ -19,6 +19,7 @@ _DISCONTINUOUS = (
     Op.POWER,
     Op.LOG,
     Op.SQRT,
+    Op.CALL,
 )
 _TOLERANT = (Op.EXCESS, Op.EXCEEDS)
 

@@ -73,7 +73,7 @@ class Rules:
 
     def plain(self, op: Op, arguments: Terms, offsets: Array, real: bool) -> Terms:
         """The node as it is, unless it depends on a single two-valued node, of which it is then affine."""
-        if op in (Op.VECTOR, Op.ELEMENT, Op.COMPONENTS):
+        if op in (Op.VECTOR, Op.ELEMENT, Op.COMPONENTS, Op.CALL):
             return self.circuit.make(op, arguments, offsets, real)
         node = reduce_rows(np.maximum, arguments.node, offsets)
         others = arguments.symbolic & (arguments.node != node.repeat(lengths(offsets)))
@@ -115,8 +115,9 @@ class Rules:
         if not items.real and _are_truths(low, high):
             return self.any(items, offsets)
         floor, rows = reduce_rows(np.maximum, low, offsets), owners(offsets)
-        if items.real and floor.any():  # shifting floats by a distant bound would round them away
-            return self.plain(Op.MAX, items, offsets, True)
+        # Shifting by a distant bound would round floats away, and also integers once they are costs.
+        if floor.any() if items.real else floor.min(initial=0) < -(2**36):
+            return self.plain(Op.MAX, items, offsets, items.real)
         matters = high > floor[rows]
         above = self.algebra.affine(items[matters], shift=-floor[rows[matters]])
         inner = offsets_of(sum_rows(matters, offsets))

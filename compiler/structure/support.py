@@ -19,9 +19,12 @@ _NONE = np.iinfo(np.int32).max
 
 
 class Support:
-    """`first <= second` are the variables of a node that has one or two; both are -1 for other nodes."""
+    """`first <= second` are the variables of a node that has one or two; both are -1 for other nodes.
 
-    def __init__(self, circuit: Circuit, live: Array) -> None:
+    Calls count only `with_calls`: those that grounding has left are too slow to tabulate, or would raise.
+    """
+
+    def __init__(self, circuit: Circuit, live: Array, with_calls: bool = False) -> None:
         self.circuit = circuit
         self.first, self.second = (np.full(len(circuit), -1, np.int32) for _ in range(2))
         self.shape = np.zeros(len(circuit), np.uint64)
@@ -30,7 +33,7 @@ class Support:
         self.first[variables] = self.second[variables] = np.arange(len(variables))
         self.shape[variables] = fingerprint(circuit.sizes)
         for batch in circuit.batches(live & (circuit.level <= DEEP)):
-            if batch.op not in _UNTABULATED:
+            if batch.op not in _UNTABULATED and (with_calls or batch.op is not Op.CALL):
                 self._inspect(batch)
 
     def is_unary(self, nodes: Array) -> Array:

@@ -18,6 +18,7 @@ from lsm.compiler.proximity.general.arithmetic import (
     on_floats,
     on_integers,
 )
+from lsm.compiler.proximity.general.calls import Calls, invoke
 from lsm.compiler.proximity.general.multisets import Multisets, recount
 from lsm.compiler.proximity.general.timelines import Timelines, culprit, move_task, rebuild
 from lsm.compiler.proximity.state import State, below, offer, set_violation
@@ -36,7 +37,7 @@ class Cell(Struct):
     ports: int
     depth: int
     # LOOKUP: a table. ELEMENT: the ports of a vector. DISTINCT: a multiset. COMPONENTS: edges and node count.
-    # OVERLAP and OVERLOAD: a timeline.
+    # OVERLAP and OVERLOAD: a timeline. CALL: a routine.
     origin: int
     extent: int
 
@@ -58,6 +59,7 @@ class Network(Block):
     multisets: Multisets
     graphs: Subgraphs
     timelines: Timelines
+    calls: Calls
 
     word: Integers  # the ports, then the cells' results
     settled: Integers
@@ -243,6 +245,10 @@ def evaluate(net: Network, state: State, number: int) -> int:
         net.repointing[net.repointed] = number
         net.repointed += net.resetting or a != net.settled[cell.first]
         return int(net.word[place_read(cell, a)])
+    if op == Op.CALL:
+        return invoke(
+            net.calls, state, cell.origin, net.word, cell.first, cell.ports, cell.floats & GIVES_FLOAT
+        )
     follow(net, state, number, net.settled, net.word)
     net.counting[net.counted] = number
     net.counted += 1

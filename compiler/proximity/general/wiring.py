@@ -7,6 +7,7 @@ from lsm.compiler.circuit.operations import RESOURCES
 from lsm.compiler.columns import Array, filled, join, lengths, offsets_of, owners, spans, sum_rows
 from lsm.compiler.native import Records
 from lsm.compiler.proximity.block import Plan, index_by
+from lsm.compiler.proximity.general.calls import new_calls
 from lsm.compiler.proximity.general.multisets import Multisets
 from lsm.compiler.proximity.general.network import (
     AFRESH,
@@ -135,7 +136,7 @@ def _add_cells(analysis: Analysis, ports: list[Forms]) -> tuple[Array, Array]:
 
 
 def _attachments(circuit: Circuit, nodes: Array, cells: Array, cell_of: Array) -> dict[str, object]:
-    """Point the cells at their tables, vectors, multisets, graphs and timelines, and return those."""
+    """Point the cells at their tables, vectors, multisets, graphs, timelines and routines. Returns those."""
 
     def attach(op: Op, origin: Array, extent: Array) -> None:
         cells["origin"][cells["op"] == op], cells["extent"][cells["op"] == op] = origin, extent
@@ -153,7 +154,10 @@ def _attachments(circuit: Circuit, nodes: Array, cells: Array, cell_of: Array) -
     attach(Op.DISTINCT, offsets_of(capacity)[:-1], capacity - 1)
     graphs, sizes = subgraphs(circuit, of(Op.COMPONENTS))
     attach(Op.COMPONENTS, offsets_of(circuit.arity[of(Op.COMPONENTS)] - 1)[:-1], sizes)
+    arguments, offsets = circuit.arguments(of(Op.CALL))
+    attach(Op.CALL, arguments.const[offsets[:-1]], lengths(offsets))
     return {
+        "calls": new_calls(circuit, of(Op.CALL)),
         "tables": join(
             [(t.astype(np.float64) + 0.0).view(np.int64) if t.dtype.kind == "f" else t for t in tables]
         ),

@@ -1,0 +1,68 @@
+"""The functions that a model was given, and what has been found out about them."""
+
+import logging
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from lsm.compiler.foreign.forms import Form
+from lsm.compiler.foreign.function import Function
+from lsm.compiler.foreign.routine import Callee, Routine
+from lsm.dsl import syntax
+
+# Nothing is known of a result, but the circuit needs bounds. It gets the widest with which nothing overflows.
+LIMITS = (1e100, 2**46, 2**38, 2**29, 2**24, 2**19, 2**14, 2**10)
+TABULATING_SECONDS = 2.0  # for each function
+
+_log = logging.getLogger("lsm")
+
+
+class Library(dict[str, Function]):
+    def __init__(self, callables: Mapping[str, Any]) -> None:
+        super().__init__({name: Function(name, function) for name, function in callables.items()})
+        self.limit = LIMITS[0]
+        self.is_limit_used = False
+        self.seconds_left = dict.fromkeys(self, TABULATING_SECONDS)
+        self._callees: list[Callee] = []
+        self._slow: set[str] = set()
+
+    def is_called_in(self, *nodes: syntax.Expression) -> bool:
+        stack = list(nodes) if self else []
+        while stack:
+            if isinstance(node := stack.pop(), syntax.Call) and node.name in self:
+                return True
+            stack += syntax.children(node)
+        return False
+
+    def callee(self, function: Function, forms: Sequence[Form], takes_floats: bool) -> Callee:
+        """Compiled on first use, if it can be."""
+        for known in self._callees:
+            if (known.function, known.forms, known.takes_floats) == (function, forms, takes_floats):
+                return known
+        from lsm.compiler.foreign.jit import compiled
+
+        self._callees.append(callee := Callee(function, forms, takes_floats, kind=function.declared))
+        try:
+            callee.native, callee.kind = compiled(function, forms, takes_floats)
+        except Exception as error:
+            if function.name not in self._slow:
+                self._slow.add(function.name)
+                _log.warning(
+                    "note: '%s' takes the slow path: it runs as Python, with its results cached, "
+                    "since Numba cannot compile it (%s)",
+                    function.name,
+                    _reason(error),
+                )
+        return callee
+
+    def routine(self, callee: Callee) -> Routine:
+        if callee.kind is bool:
+            return Routine(callee, 1)
+        self.is_limit_used = True
+        return Routine(callee, float(self.limit) if callee.kind is float else min(self.limit, LIMITS[1]))
+
+
+def _reason(error: Exception) -> str:
+    lines = re.sub(r"\x1b\[[\d;]*m", "", str(error)).splitlines()
+    telling = (line for line in lines if line.strip() and not line.startswith("Failed in"))
+    return next(telling, type(error).__name__).strip()[:160]

@@ -1,7 +1,7 @@
 """The two files of docs/extending.md, on more than the page shows."""
 
+import importlib
 import re
-import runpy
 from pathlib import Path
 
 import pytest
@@ -17,10 +17,12 @@ PRODUCTS = """
 
 @pytest.fixture(scope="module")
 def examples(tmp_path_factory):
-    names = {}
+    names, folder = {}, tmp_path_factory.mktemp("examples")
     for name, code in re.findall(r"`(\w+\.py)`:\n\n```python\n(.*?)```", PAGE, re.DOTALL):
-        (path := tmp_path_factory.mktemp("examples") / name).write_text(code, encoding="utf-8")
-        names |= runpy.run_path(str(path), run_name=__name__)
+        (folder / name).write_text(code, encoding="utf-8")
+        with pytest.MonkeyPatch.context() as patch:
+            patch.syspath_prepend(folder)
+            names |= vars(importlib.import_module(name.removesuffix(".py")))
     return names
 
 

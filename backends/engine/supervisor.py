@@ -15,7 +15,8 @@ from lsm.compiler.proximity.general.network import Network
 
 _CALLBACK = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 4)
 _GRACE = 0.05  # seconds that a stopped search has to report its best state
-_WORK = 5000  # of a call, where no clock may be read
+_WORK, _NATIVE_WORK = 5000, 20  # of a call, where no clock may be read
+_OVERHEAD = 2000  # nanoseconds that a call through ctypes may add
 
 
 class Supervisor:
@@ -25,14 +26,17 @@ class Supervisor:
         self._routines, self._stop, self._is_timed = routines, stop, is_timed
         self._forgives, self._is_halting, self._is_halted = is_forgiving(), False, False
         self._calls: dict[int, Calls] = {}
-        self._callback = _CALLBACK(self._answer) if routines else None
+        self._callbacks = [_CALLBACK(self._answer), _CALLBACK(self._gauge)] if routines else []
         self.failure: BaseException | None = None
         self.has_skipped = False  # whether some state was not really judged
 
     def attach(self, blocks: Iterable[Block]) -> None:
         for block in blocks:
-            if self._callback and isinstance(block, Network):
-                block.calls.python = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
+            if self._callbacks and isinstance(block, Network):
+                addresses = (
+                    ctypes.cast(callback, ctypes.c_void_p).value or 0 for callback in self._callbacks
+                )
+                block.calls.python, block.calls.gauge = addresses
                 block.calls.halted = self._is_halted
                 self._calls[block.calls.address] = block.calls
 
@@ -53,6 +57,17 @@ class Supervisor:
         refuses = self._is_halted or self.failure is not None
         self.has_skipped |= refuses
         return not refuses
+
+    def _gauge(self, address: int, number: int, count: int) -> int:
+        """Legs are planned in work, so a compiled simulator must not pass for a formula."""
+        if not self._is_timed:
+            return _NATIVE_WORK
+        native, times = _CALLBACK(self._routines[number].address), list[int]()
+        while len(times) < 5 and sum(times) < 1e6:
+            began = perf_counter_ns()
+            native(address, 0, count)
+            times.append(perf_counter_ns() - began)
+        return max(min(times) - _OVERHEAD, _NATIVE_WORK)
 
     def _answer(self, address: int, number: int, count: int) -> int:
         calls, routine, began = self._calls[address], self._routines[number], perf_counter_ns()

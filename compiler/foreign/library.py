@@ -63,6 +63,8 @@ class Library(dict[str, Function]):
 
 
 def _reason(error: Exception) -> str:
+    if "Untyped global name 'target'" in str(error):
+        return "it is not a plain function"
     lines = re.sub(r"\x1b\[[\d;]*m", "", str(error)).splitlines()
     telling = (line for line in lines if line.strip() and not line.startswith("Failed in"))
     return next(telling, type(error).__name__).strip()[:160]

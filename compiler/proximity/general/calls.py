@@ -14,8 +14,10 @@ class Calls(Struct):
     word: Integers  # the arguments at hand; first, where a compiled function looks for them
     native: Integers  # by routine, an address or 0
     limit: Reals  # by routine
-    # Set by the run's `Supervisor`. Python is called with `(calls, routine, count)`, and reports its work.
-    python: int
+    cost: Integers  # by routine, the work of a native call, once it is known
+    # Set by the run's `Supervisor`. Both are called with `(calls, routine, count)`.
+    python: int  # gives the result, and sets `work`
+    gauge: int  # gives the `cost`
     work: int
     halted: Volatile
 
@@ -25,6 +27,7 @@ def new_calls(circuit: Circuit, nodes: Array) -> Calls:
     return Calls(
         word=int(circuit.arity[nodes].max(initial=0)),
         native=np.array([routine.address for routine in routines]),
+        cost=len(routines),
         limit=np.array([routine.limit for routine in routines], np.float64),
     )
 
@@ -39,8 +42,11 @@ def invoke(
     count = ports - LEADING
     for at in range(count):
         calls.word[at] = word[first + LEADING + at]
-    state.work += 20 + 3 * count
+    state.work += 3 * count
     if calls.native[routine] and not calls.halted:
+        if not calls.cost[routine]:
+            calls.cost[routine] = call(calls.gauge, calls, routine, count)
+        state.work += calls.cost[routine]
         result = call(calls.native[routine], calls, 0, count)
         if abs(as_float(result) if real else float(result)) <= calls.limit[routine]:
             return result

@@ -22,7 +22,7 @@ _FIRST_WORK, _MOST_WORK = 3e4, 1e5  # of one cooling: for each member, and for e
 _PRELUDE = 0.02  # the share of a limited run that short coolings may take, for an early answer
 # In typical changes. With less than ample work for each member, a cooling starts colder.
 _HOT, _COLD, _LIMIT_WEIGHT, _AMPLE_WORK = 3, 0.03, 10, 3e7
-_PRIZE_HEAT, _LIST_HEAT = 0.5, 0.004
+_PRIZE_HEAT, _LIST_HEAT, _RANK_HEAT = 0.5, 0.004, 0.15
 _DIVIDED_WORK = 5000  # for each member, before the threads draw new districts
 _POLISH, _UNBREAKABLE = 0.1, 1e6  # the share of a leg for putting off starts, and the weight of H then
 _STAGE, _STAGE_WITH_SIDE = 2_000_000, 400_000  # work between returns to Python
@@ -41,7 +41,7 @@ class Coolings:
         routes = worker.problem.found(Routes)
         assert routes
         self.worker, self.router, self.members = worker, Router(worker, routes), len(routes.required)
-        self.unit, self._report_at = 0.0, 0.0
+        self.unit = self._least_hot = self._report_at = 0.0
         self._common = np.random.default_rng(worker.run.limits.seed % 2**64)  # the same on all threads
 
     def __call__(self, work: float) -> None:
@@ -54,7 +54,7 @@ class Coolings:
         self._report()
         if not self.unit:
             self.unit = self._typical_change()
-            router.weigh_limits(_LIMIT_WEIGHT * self.unit)
+            router.weigh_limits(_LIMIT_WEIGHT * max(self.unit, self._least_hot))
             router.annealer.splicer.side_margin = self.unit
         if math.isfinite(work):
             polish = work * _POLISH * reads_starts(worker.problem, router.routes)
@@ -74,7 +74,15 @@ class Coolings:
     def _typical_change(self) -> float:
         """What an arc typically costs, or a share of a prize; else a member, or a share of a list."""
         router, fleet, gauges = self.router, self.router.fleet, self.router.fleet.gauges.columns
-        arcs = _mean_size(fleet.leg[(fleet.owner >= 0) & (fleet.rank > 0)])
+        costs = fleet.leg[(fleet.owner >= 0) & (fleet.rank > 0)]
+        # Of ranked objectives the last sets the pace, but arcs that count in an earlier one need heat too.
+        for scale in router.routes.scales[1:-1]:
+            units = np.round(costs / scale)
+            costs, self._least_hot = (
+                costs - units * scale,
+                max(self._least_hot, _RANK_HEAT * scale * units.any()),
+            )
+        arcs = _mean_size(costs - costs.min(initial=np.inf))
         members = _mean_size(layout.by_member(router.routes, router.deals, "members", 0))
         prizes = _PRIZE_HEAT * members * router.wrecker.has_spare
         lists = _mean_size((gauges["const"] - gauges["empty"])[:: fleet.width]) + _mean_size(gauges["step"])
@@ -87,6 +95,7 @@ class Coolings:
         annealer.hot = self.unit * _HOT * min(1, (max(effort, 1) / _AMPLE_WORK) ** 0.3)
         # Few members are best kept warm, where they keep passing through their optimum.
         annealer.cold = min(self.unit * _COLD * max(1, min(400 / self.members, 4)), annealer.hot)
+        annealer.hot = max(annealer.hot, self._least_hot)
         router.wrecker.longest = min(REMOVALS, lengths.sum() / max(np.count_nonzero(lengths), 1) or 1)
         while together:
             districts.divide(router, self._common)

@@ -92,6 +92,7 @@ VARIANTS = {
         {PLAIN} {MAKESPAN}
         constraint s[j, k] % 3 != 1 and (e[j, k] <= 20 or s[j, k] >= 25) for j in J for k in K""",
     "side": f"{PLAIN} {MAKESPAN} constraint s[1, 1] + s[2, 1] + s[3, 1] == 40",
+    "spread": f"{PLAIN} minimize max(e) + sum(max(0, s[j, 4] - s[5, 4]) + (s[j, 4] > s[5, 3]) for j in J)",
     "lags": f"{PLAIN} {MAKESPAN} constraint s[j, k + 1] <= e[j, k] + 3 for j in J for k in 1..3",
     "no wait": f"{STARTS} {JOBS.replace('<=', '==')} {MACHINES} {MAKESPAN}",
     "tools": f"{PLAIN} {MAKESPAN} constraint NoOverlap((s[j, k], p[j, k]) for j in 1..3 for k in 1..2)",

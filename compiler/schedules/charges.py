@@ -79,7 +79,7 @@ def bends_of(points: Points, atoms: Terms) -> Bends:
 def charges_of(points: Points, bends: Bends, level: int, is_broken: Array) -> tuple[Charges, Array]:
     """Also a mask of the atoms that they stand for."""
     rows = points.differences(bends.argument)
-    point, slope = rows.source + rows.target, np.where(rows.source > 0, 1, -1)
+    point, slope = np.maximum(rows.source, rows.target), np.where(rows.source > 0, 1, -1)
     fits = (
         rows.fits & (rows.source * rows.target == 0) & (point > 0) & ~rows.gate.symbolic & ~is_broken[point]
     )

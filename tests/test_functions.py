@@ -4,6 +4,7 @@ import _thread
 import itertools
 import json
 import math
+import pickle
 import subprocess
 import sys
 import time
@@ -65,6 +66,16 @@ def test_every_backend_agrees_with_the_final_check(is_native, caplog):
         assert result.trace[-1][1:] == [result.proximity, pytest.approx(result.objective[0])], backend
     assert model.solve(steps=20_000).objective == [LEAST]
     assert model.solve(steps=20_000, fix="x[0]=3")["x"][0] == 3
+
+
+@pytest.mark.parametrize("function", [bumpy, Slow(bumpy)])
+def test_functions_can_be_sent_to_another_process(function):
+    circuit = compiled(BUMPY, f=function).grounded.circuit
+    routine = circuit.routines[-1]
+    routine.result([1, 2, 3])
+    copy = pickle.loads(pickle.dumps(routine))
+    assert bool(copy.address) == bool(routine.address)
+    assert copy.rows(np.array([3, 2, 1]), np.array([0]), np.array([3])) == [bumpy(3, 2, 1)]
 
 
 def test_results_are_cached_within_a_bound(monkeypatch):

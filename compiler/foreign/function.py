@@ -51,6 +51,10 @@ class Function:
         self._results: OrderedDict[bytes, Any] = OrderedDict()
         self._lock = threading.RLock()  # a simulator need not be safe for threads
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process starts with a cache and a lock of its own."""
+        return Function, (self.name, self.callable)
+
     def takes_array(self, position: int) -> bool:
         """Whether a list is passed there as a NumPy array."""
         return self.is_jitted or position in self._arrays

@@ -12,7 +12,6 @@ from lsm.dsl import syntax
 
 # Nothing is known of a result, but the circuit needs bounds. It gets the widest with which nothing overflows.
 LIMITS = (1e100, 2**46, 2**38, 2**29, 2**24, 2**19, 2**14, 2**10)
-TABULATING_SECONDS = 2.0  # for each function
 
 _log = logging.getLogger("lsm")
 
@@ -22,7 +21,6 @@ class Library(dict[str, Function]):
         super().__init__({name: Function(name, function) for name, function in callables.items()})
         self.limit = LIMITS[0]
         self.is_limit_used = False
-        self.seconds_left = dict.fromkeys(self, TABULATING_SECONDS)
         self._callees: list[Callee] = []
         self._slow: set[str] = set()
 
@@ -39,11 +37,9 @@ class Library(dict[str, Function]):
         for known in self._callees:
             if (known.function, known.forms, known.takes_floats) == (function, forms, takes_floats):
                 return known
-        from lsm.compiler.foreign.jit import compiled
-
         self._callees.append(callee := Callee(function, forms, takes_floats, kind=function.declared))
         try:
-            callee.native, callee.kind = compiled(function, forms, takes_floats)
+            callee.compile()
         except Exception as error:
             if function.name not in self._slow:
                 self._slow.add(function.name)

@@ -29,6 +29,22 @@ class Callee:
     native: Any = None
     kind: type | None = None
 
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self.function, self.forms, self.takes_floats, self.kind, self.native is not None
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        """Machine code does not travel, so another process compiles its own."""
+        self.function, self.forms, self.takes_floats, self.kind, is_native = state
+        self.native = None
+        if is_native:
+            self.compile()
+
+    def compile(self) -> None:
+        """Raises whatever keeps Numba from it."""
+        from lsm.compiler.foreign.jit import compiled
+
+        self.native, self.kind = compiled(self.function, self.forms, self.takes_floats)
+
     @cached_property
     def read(self) -> Callable[[Any], tuple[Any, ...]]:
         return reader(self.forms)
@@ -49,7 +65,7 @@ class Routine:
 
     @property
     def address(self) -> int:
-        return self.callee.native.address if self.callee.native and not self.alarm else 0
+        return self.callee.native.address if self.callee.native else 0
 
     @property
     def bounds(self) -> tuple[float, float]:

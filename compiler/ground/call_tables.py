@@ -20,6 +20,7 @@ from lsm.compiler.structure.support import Support
 _MOST_CELLS = 16_000_000
 _FEW_SHAPES = 8
 _WIDEST_INTEGER = 2**61
+_SECONDS = 2.0  # for each function
 _TRIAL_SECONDS = 0.05  # after so long, the pace tells how long the whole would take
 
 
@@ -72,9 +73,11 @@ def tabulate(world: World, callee: Callee, packed: Packed, guard: Terms) -> Tabl
 
     A guard of other variables is left out, and so the table has entries that may never be read.
     """
-    circuit, left, name = world.circuit, world.functions.seconds_left, callee.function.name
+    circuit, name = world.circuit, callee.function.name
+    if (left := _SECONDS - world.tabulating.setdefault(name, 0)) <= 0:
+        return None
     limit = LIMITS[0] if callee.kind is float else _WIDEST_INTEGER
-    routine = _Tabulator(callee, limit, seconds=left[name])
+    routine = _Tabulator(callee, limit, seconds=left)
     try:
         for condition in (
             [guard] if guard.is_data else [guard, Terms.data(guard.symbolic | (guard.const != 0))]
@@ -88,7 +91,7 @@ def tabulate(world: World, callee: Callee, packed: Packed, guard: Terms) -> Tabl
         pass
     finally:
         routine.is_closed = True
-        left[name] -= routine.spent
+        world.tabulating[name] += routine.spent
     return None
 
 

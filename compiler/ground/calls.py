@@ -88,7 +88,7 @@ def _on_variables(world: World, callee: Callee, packed: Packed, guard: Terms) ->
         if table.failure is None:
             return table.values, table.undefined
         # Only a search that gets to such arguments is to hear of the exception.
-        alarm = Routine(replace(callee, kind=bool), 1, table.failure)
+        alarm = Routine(replace(callee, native=None, kind=bool), 1, table.failure)
         rings = _called(world, alarm, packed, masked(world, guard, table.failed))[1]
         return table.values, either(world, table.undefined, rings)
     return _called(world, world.functions.routine(callee), packed, guard)

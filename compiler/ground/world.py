@@ -86,6 +86,7 @@ class World:
         self.names: dict[str, Indexed] = {}
         self.varying: set[str] = set()  # The names whose definitions mention a variable.
         self.functions = Library({})
+        self.tabulating: dict[str, float] = {}  # By function, the seconds spent on that.
         self.blocks: Sequence[Recogniser] = ()  # The user's own.
         self.lists: ListVariables | None = None
         self.is_bound = False  # Whether variables stand as data, so that no fault is the model's error.

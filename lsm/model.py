@@ -30,6 +30,8 @@ from lsm.settings import (
 )
 
 if TYPE_CHECKING:
+    from distributed import Client
+
     from lsm.backends.engine.run import Progress
     from lsm.backends.options import Backend
     from lsm.chain import Chain
@@ -40,7 +42,7 @@ Assignment = Result | Mapping[str, Any] | FilePath
 
 _KEYWORDS = (
     *("time", "steps", "target", "seed", "threads", "start", "fix", "fewest_changes"),
-    *("checkpoint", "on_progress", "on_improvement"),
+    *("checkpoint", "on_progress", "on_improvement", "cluster"),
 )
 
 
@@ -82,6 +84,7 @@ class Model:
         target: float | None = None,
         seed: int = 0,
         threads: int | None = None,
+        cluster: Client | str | None = None,
         start: Assignment | None = None,
         fix: Assignment | Sequence[Assignment] | None = None,
         fewest_changes: bool = False,
@@ -99,6 +102,8 @@ class Model:
         objective reaches `target`; with no limit it stops by itself. Ctrl-C ends it too, and the
         result then has the best so far, with `interrupted` set.
 
+        `cluster` is a Dask client or a scheduler's address. Each of its workers then searches as an island.
+
         `start` is as for `check`, but may be partial or outdated. `fix` pins some values, in the same forms
         or as `"x[3]=7"`. `fewest_changes` ranks staying close to `start` before the objectives.
         `solutions` asks for up to that many distinct ones, the best first, in `Result.solutions`.
@@ -110,6 +115,7 @@ class Model:
         new best. Either stops the search by returning True.
         """
         from lsm.backends.engine.run import Limits
+        from lsm.cluster import islands_on
         from lsm.replanning.replan import Replan
         from lsm.solving import Solving
         from lsm.watching import Audience
@@ -133,6 +139,7 @@ class Model:
         samples = None if history is None else whole_number("history", history, 2, MAX_SAMPLES)
         if wanted and samples:
             raise DataError("a history is of one run, so it cannot be had together with several solutions")
+        islands = None if cluster is None else islands_on(cluster, threads, solutions, history)
 
         if not isinstance(checkpoint, Checkpoint | None):
             checkpoint = Checkpoint(checkpoint, self._grounded)
@@ -148,7 +155,8 @@ class Model:
             "threads": limits.threads,
         }
         stats |= {"fixed": replan.pins.count} if replan.pins.count else {}
-        return Solving(replan, limits, stats, audience).run(problem, method, settings, wanted, samples)
+        solving = Solving(replan, limits, stats, audience)
+        return solving.run(problem, method, settings, wanted, samples, islands)
 
     def check(self, assignment: Assignment, /) -> Result:
         """Judge an assignment: values by variable name, a result, or a JSON, CSV or xlsx file."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from lsm.backends.engine.history import Recorder
 from lsm.backends.engine.pool import collect
@@ -18,6 +18,9 @@ from lsm.conflict import Diagnosis
 from lsm.replanning.replan import Replan
 from lsm.result import Result, Status
 from lsm.watching import Audience, Watch, cost_of
+
+if TYPE_CHECKING:
+    from lsm.cluster.archipelago import Archipelago
 
 _DIAGNOSIS_SECONDS, _DIAGNOSIS_SHARE = 0.7, 0.1  # the least and the usual, where no limit says otherwise
 _BRIEF, _GRACE = 0.5, 0.1  # so brief a run lends the diagnosis half of what it may overrun
@@ -39,6 +42,7 @@ class Solving:
         settings: Any,
         wanted: int | None,
         samples: int | None,
+        islands: Archipelago | None,
     ) -> Result:
         """`problem` is None if a domain is empty. `wanted` is of solutions, and `samples` of history."""
         replan = self._replan
@@ -54,6 +58,9 @@ class Solving:
         with self._watch.guard():
             if wanted:
                 outcome, found = collect(problem, wanted, backend, settings, limits, start, self._on_tick)
+            elif islands:
+                outcome, found = islands.search(problem, backend, settings, limits, start, self._on_tick), []
+                self._stats = self._stats | islands.stats
             else:
                 backend = recorder.backend if recorder else backend
                 outcome, found = search(problem, backend, settings, limits, start, self._on_tick), []

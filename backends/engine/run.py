@@ -14,7 +14,7 @@ import numpy as np
 from lsm.backends.engine.meeting import Meeting
 from lsm.backends.engine.search import Clock
 from lsm.backends.engine.supervisor import Supervisor
-from lsm.backends.engine.worker import Worker
+from lsm.backends.engine.worker import Migrant, Worker
 from lsm.backends.options import Backend
 from lsm.compiler.columns import Array
 from lsm.compiler.lower import Problem, lower
@@ -78,6 +78,7 @@ class Run:
         self.supervisor = Supervisor(circuit.routines, self.stop, is_timed=limits.steps is None)
         self.workers = [Worker(self, index) for index in range(limits.threads)]
         self.meeting = Meeting(limits.threads)
+        self.migrant: Migrant | None = None
         self._sharing, self._shared = threading.Lock(), dict[str, Array]()
         self._failure: BaseException | None = None
         self.interrupted = False

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,13 @@ _TRACE_LENGTH = 2048
 _OPERATIONS = ("reset", "price", "commit", "suggest", "reweight")
 
 
+class Migrant(NamedTuple):
+    """An assignment of the model that another machine has found."""
+
+    cost: list[float]
+    assignment: Array
+
+
 class Worker:
     def __init__(self, run: Run, index: int, problem: Problem | None = None) -> None:
         self.run, self.index, self.problem = run, index, problem or run.problem
@@ -31,6 +38,8 @@ class Worker:
         run.supervisor.attach(self.blocks)
         self.exhausted = False  # whether it has been through the whole space
         self.retained: list[object] = []  # what kernels know only by address
+        self.migrations = 0
+        self._last_migrant: Migrant | None = None
         self.search = self._new_search()
         self.search.value[:] = self.search.best[:] = self.first_values()
 
@@ -41,11 +50,7 @@ class Worker:
     def first_values(self) -> Array:
         """The user's start, or else a random one."""
         start = self.run.start
-        return (
-            self.random_values()
-            if start is None
-            else self.fitted(self.problem.translation.from_model(start, len(self.problem.sizes)))
-        )
+        return self.random_values() if start is None else self._from_model(start)
 
     def random_values(self) -> Array:
         domains = self.problem.space.variables.columns
@@ -107,8 +112,20 @@ class Worker:
             self.search.limit = 0
         return posts
 
+    def welcome(self) -> bool:
+        """Load the run's migrant, if it is new and beats this thread's best."""
+        migrant = self.run.migrant
+        if migrant is None or migrant is self._last_migrant or migrant.cost >= self.search.best_cost.tolist():
+            return False
+        self._last_migrant, self.migrations = migrant, self.migrations + 1
+        self.load(self._from_model(migrant.assignment))
+        return True
+
     def trace(self) -> Array:
         return self.search.trace[: TRACE_WIDTH * self.search.traced].reshape(-1, TRACE_WIDTH)
+
+    def _from_model(self, assignment: Array) -> Array:
+        return self.fitted(self.problem.translation.from_model(assignment, len(self.problem.sizes)))
 
     def _shuffled(self, group: Array) -> Array:
         order = self.rng.permutation(len(group))

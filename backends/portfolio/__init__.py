@@ -63,6 +63,7 @@ class Race:
         horizon = self.left
         while worker.running:
             work = self._plan_round(work, horizon)
+            self._welcome()
             places = range(worker.index, self._turns * threads, threads)
             results = self._legs([self.ranking[place % len(self.ranking)] for place in places], work)
             if worker.index == 0 and states <= min(_PATIENCE * work / _WORK_A_STATE, self._affordable()):
@@ -89,6 +90,13 @@ class Race:
         # Another thread may have nothing left, while this one still has steps to use up.
         last = max(self.left * (1 - _LATER_OBJECTIVES), cooling.first_work(self.worker))
         return last if self.refiners else math.inf
+
+    def _welcome(self) -> None:
+        """Only the winner goes on from another island's state, which would skew a race that is still open."""
+        arm, search = self.ranking[0], self.worker.search
+        if len(self.ranking) == 1 and self.worker.welcome():
+            record = tuple(search.cost.tolist())
+            self.memories[arm] = replace(self.memories[arm], values=search.value.copy(), record=record)
 
     def _refine(self, work: float) -> None:
         for arm in self.refiners:

@@ -58,6 +58,7 @@ class Searcher:
         work, longest = _FIRST_COOLING * cells, _LONGEST_COOLING * cells * len(self.recurrence.members) ** 2
         growth = 2 if limits.time is None and limits.steps is None else 6
         while worker.running:
+            worker.welcome()
             own = search.best_cost.tolist(), search.best.copy(), legs.left(worker)
             posts = [post for post in worker.exchange(own) if post]
             worker.load(min(posts, key=lambda post: post[0])[1])

@@ -135,6 +135,9 @@ class Coolings:
     def _meet(self) -> float:
         """All threads go on from the best routes of any. Returns the work that is left."""
         judge = self.router.judge
+        if self.worker.welcome():
+            judge.best_harm = math.inf
+            self.router.take_values()
         best = judge.best_owner.copy(), judge.best_rank.copy(), judge.best_others.copy()
         own = (judge.best_harm, judge.best_cost), best, legs.left(self.worker)
         posts = [post for post in self.worker.exchange(own) if post]

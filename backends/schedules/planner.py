@@ -99,6 +99,8 @@ class Planner:
                 work = max(left, work / 8)
             self._round(work)
             work, spent = work * _GROWTH, spent + work
+            if worker.welcome():
+                self._take(self.workshop.snapshot_of(worker.search.value))
             if self.is_alone:
                 self._meet()
 

@@ -42,6 +42,8 @@ def start(worker: Worker) -> Callable[[float], None]:
             if progress(leg, worker.search) >= 1:
                 break
             solo.report()
+            if math.isinf(work) and worker.welcome():
+                solo.consider_values()
         solo.report(at_once=True)
 
     return search

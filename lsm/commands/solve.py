@@ -41,6 +41,7 @@ class _ListsBackends(click.Command):
 @click.option("--target", type=number, metavar="VALUE", help="Stop at this value of the first objective.")
 @click.option("--seed", type=number, metavar="N", default=0, show_default=True, help="The random seed.")
 @click.option("--threads", type=number, metavar="N", help="Search on N threads.  [default: all cores]")
+@click.option("--cluster", metavar="ADDRESS", help="Search on the workers of this Dask scheduler.")
 @click.option("--start", metavar="FILE", help="Start from a saved result, even a partial or outdated one.")
 @click.option("--fix", metavar="FILE | NAME[KEY]=VALUE", multiple=True, help="Pin values; may be repeated.")
 @click.option("--fewest-changes", is_flag=True, help="Rank staying close to --start before the objectives.")

@@ -2,13 +2,11 @@
 
 import logging
 import math
-import pickle
 from collections.abc import Callable
 from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
-import cloudpickle
 from distributed import Client
 
 from lsm.backends.engine.run import Limits, Outcome, Progress
@@ -17,10 +15,10 @@ from lsm.cluster.finds import Finds
 from lsm.cluster.island import Ending
 from lsm.cluster.islands import Islands
 from lsm.cluster.link import Envoy, Link
+from lsm.cluster.parcel import pack
 from lsm.compiler.columns import Array
 from lsm.compiler.lower import Problem
 from lsm.dsl.errors import Error
-from lsm.dsl.nesting import room_to_recurse
 
 _log = logging.getLogger("lsm")
 
@@ -50,7 +48,7 @@ class Archipelago:
         began, interrupted = perf_counter(), False
         time = math.inf if limits.time is None else limits.time
         patience = min(max(time, _LEAST_PATIENCE), _PATIENCE)
-        parcel = _packed(problem.grounded, backend, settings, limits, start)
+        parcel = pack(problem.grounded, backend, settings, limits, start)
         self._link, self._finds = Link(self._cluster, parcel, patience), Finds(problem.grounded)
         self._islands = Islands(self._link, self._finds, limits, self._threads)
         try:
@@ -165,12 +163,3 @@ class Archipelago:
         steps = (e.report.steps if last is None else min(e.report.steps, last * e.threads) for e in endings)
         proved = finds.bears_out(won, winner)
         return replace(outcome, assignment=won.assignment, trace=won.trace, steps=sum(steps), proved=proved)
-
-
-def _packed(*job: object) -> bytes:
-    try:
-        with room_to_recurse():
-            parcel: bytes = cloudpickle.dumps(job)
-    except (pickle.PicklingError, TypeError, ValueError) as error:
-        raise Error(f"the model cannot be sent to a cluster: {error}") from error
-    return parcel

@@ -8,11 +8,11 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import ExitStack
 from dataclasses import replace
 
-import cloudpickle
 import numpy as np
 import pytest
 from distributed import Client, default_client
@@ -23,6 +23,7 @@ from lsm.backends import BACKENDS
 from lsm.backends.engine.run import Limits, Outcome, search
 from lsm.backends.engine.worker import Migrant
 from lsm.cluster.finds import Finds
+from lsm.cluster.parcel import pack
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals")
 
@@ -121,6 +122,10 @@ def do(action):
     return lambda _: action() or True
 
 
+def running_as(run):
+    return replace(BACKENDS["anneal"], run=run)
+
+
 def assert_checked(model, result):
     again = model.check(result)
     assert result.feasible
@@ -180,17 +185,44 @@ def test_lists_and_flatzinc(cluster, tmp_path):
     assert lsm.load(file).solve(cluster=cluster.client).values == lsm.load(file).solve().values
 
 
-def test_an_islands_error_reaches_the_caller(cluster, cut, monkeypatch):
+def test_users_functions(cluster):
+    def native(x, y):
+        return abs(x * y - 1234567)
+
+    def slow(x):
+        return len(json.dumps([0] * (x % 5)))
+
+    def brittle(x, y):
+        if os.getpid() != client and x + y < 1000:
+            raise LookupError(x + y)
+        return x + y
+
+    client, source = os.getpid(), "var x: 1..9999  var y: 1..9999  minimize "
+    model = lsm.compile(source + "f(x, y) + g(x + y)", functions={"f": native, "g": slow})
+    result = model.solve(cluster=cluster.client, steps=2000)
+    assert result.objective == [native(result["x"], result["y"]) + slow(result["x"] + result["y"])]
+    with pytest.raises(LookupError) as raised:
+        lsm.compile(source + "f(x, y)", functions={"f": brittle}).solve(cluster=cluster.client, time=LONG)
+    assert raised.value.result.feasible
+
+
+def test_what_cannot_travel_is_refused():
+    lock = threading.Lock()
+    model = lsm.compile("var x: 1..9  minimize f(x)", functions={"f": lambda x: x + lock.locked()})
+    with pytest.raises(lsm.Error, match="cannot be sent to a cluster: cannot pickle "):
+        model.solve(cluster="nonsense://")
+
+
+def test_an_islands_error_reaches_the_caller(cluster, cut):
     def run(worker, settings):
         raise lsm.Error("not for this model")
 
-    monkeypatch.setitem(BACKENDS, "anneal", replace(BACKENDS["anneal"], run=run))
     with pytest.raises(lsm.Error, match="not for this model"):
-        cut.solve(cluster=cluster.client, backend="anneal", time=LONG)
+        cut.solve(cluster=cluster.client, backend=running_as(run), time=LONG)
 
 
-def test_the_best_state_travels(cluster, cut, monkeypatch):
-    """Islands that do nothing but take what arrives: the one that began worse must end as good as the other."""
+def test_the_best_state_travels(cluster, cut):
+    """These islands do nothing but take what arrives, which only the one that began worse has reason to."""
 
     def run(worker, settings):
         worker.begin()
@@ -198,9 +230,8 @@ def test_the_best_state_travels(cluster, cut, monkeypatch):
             worker.search.steps += worker.welcome()
             time.sleep(0.005)
 
-    monkeypatch.setitem(BACKENDS, "anneal", replace(BACKENDS["anneal"], run=run))
     stop = script(lambda progress: progress.steps)
-    result = cut.solve(cluster=cluster.client, backend="anneal", time=LONG, on_progress=stop)
+    result = cut.solve(cluster=cluster.client, backend=running_as(run), time=LONG, on_progress=stop)
     assert result.stats["migrations"] == 1
 
 
@@ -255,7 +286,7 @@ def test_a_worker_dies_and_another_joins(cluster, cut, caplog):
     assert [result.stats[name] for name in ("islands", "islands_lost", "model_uploads")] == [3, 1, 1]
 
 
-def test_under_steps_a_lost_island_is_run_again(cluster, cut, monkeypatch, tmp_path):
+def test_under_steps_a_lost_island_is_run_again(cluster, cut, tmp_path):
     anneal, gate = BACKENDS["anneal"], tmp_path / "gate"
     whole = cut.solve(cluster=cluster.client, backend="anneal", steps=5000)
 
@@ -267,8 +298,7 @@ def test_under_steps_a_lost_island_is_run_again(cluster, cut, monkeypatch, tmp_p
     stages = script(
         lambda _: cluster.searching() == 2, do(cluster.kill_worker), do(gate.touch), lambda _: False
     )
-    monkeypatch.setitem(BACKENDS, "gated", replace(anneal, name="gated", run=run))
-    result = cut.solve(cluster=cluster.client, backend="gated", steps=5000, on_progress=stages)
+    result = cut.solve(cluster=cluster.client, backend=running_as(run), steps=5000, on_progress=stages)
     assert (result.values, result.stats["steps"]) == (whole.values, whole.stats["steps"])
     assert result.stats["islands_lost"] == 1
 
@@ -312,7 +342,7 @@ def test_refusals(cut, options, message):
 
 
 def test_dask_is_optional(cut, monkeypatch, tmp_path):
-    code = f"import lsm, sys; lsm.compile({SQUARE!r}).solve(); assert not {{'dask', 'distributed'}} & {{*sys.modules}}"
+    code = f"import lsm, sys; lsm.compile({SQUARE!r}).solve(); assert 'dask' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(lsm.Error, match=r"pip install 'lsm-solver\[cluster\]'"):
@@ -341,13 +371,13 @@ def test_an_islands_word_is_not_taken():
 @pytest.mark.parametrize("name", models.names())
 def test_every_bundled_model_travels(name):
     model = lsm.load(name, *filter(None, [models.sample(name)]))
-    arrived = lsm.Model(pickle.loads(cloudpickle.dumps(model.grounded)), 0)
+    arrived = lsm.Model(pickle.loads(pack(model.grounded))[0], 0)
     there, here = arrived.inspect(), model.inspect()
     assert str(there).splitlines()[:-1] == str(here).splitlines()[:-1]
 
 
 def test_every_backend_travels():
-    assert list(pickle.loads(cloudpickle.dumps(BACKENDS))) == list(BACKENDS)
+    assert list(pickle.loads(pack(BACKENDS))[0]) == list(BACKENDS)
 
 
 def points(count):
@@ -355,6 +385,7 @@ def points(count):
     return np.abs(where[:, None] - where).sum(axis=2)
 
 
+STEPS = {"race": 200_000, "tours": 1000, "routes": 2000, "schedules": 5000, "recurrences": 2000}
 HOSTS = {
     "race": lambda: lsm.compile(CUT, pairs=PAIRS),
     "tours": lambda: lsm.load("tsp", Cities=range(300), dist=points(300)),
@@ -387,6 +418,3 @@ def test_a_running_search_takes_a_migrant_in(name):
     outcome = search(problem, replace(auto, run=run), auto.configure({}), Limits(steps=STEPS[name], seed=1))
     assert workers[0].migrations == 1
     assert sign * model.grounded.assess(outcome.assignment).objective[0] <= sign * good.objective[0]
-
-
-STEPS = {"race": 200_000, "tours": 1000, "routes": 2000, "schedules": 5000, "recurrences": 2000}

@@ -64,10 +64,10 @@ class Archipelago:
         # Envoys may still be at work, and only endings that came before the last check count.
         endings = {envoy: envoy.ending for envoy in self._islands.envoys if envoy.ending}
         self._check()
+        failure = self._islands.failure
         if not self._finds.best:
-            raise KeyboardInterrupt  # nothing else ends a search that has nothing
-        self._raise_failure()
-        return self._conclude(endings, began, interrupted)
+            raise failure or KeyboardInterrupt  # nothing else ends a search that has nothing
+        return replace(self._conclude(endings, began), interrupted=interrupted, failure=failure)
 
     def _follow(self, time: float, patience: float, on_progress: Callable[[Progress], None]) -> str | None:
         """Returns what went wrong, if the run cannot go on."""
@@ -84,8 +84,7 @@ class Archipelago:
             if finds.best:
                 seconds = max(seconds, islands.clock())
                 on_progress(finds.progress(seconds, sum(envoy.report.steps for envoy in islands.envoys)))
-            self._raise_failure()
-            if is_done or (finds.best and islands.clock() >= time):
+            if is_done or islands.failure or (finds.best and islands.clock() >= time):
                 return None
             if not link.is_up or (now - link.heard > _PATIENCE and not link.is_uploading):
                 return f"the scheduler at {link.address} was lost"
@@ -104,11 +103,6 @@ class Archipelago:
         for envoy in self._islands.envoys:
             if envoy.finds:
                 self._finds.offer(*envoy.finds.pop(), envoy)
-
-    def _raise_failure(self) -> None:
-        for envoy in self._islands.envoys:
-            if envoy.failure:
-                raise envoy.failure
 
     def _give_up(self, trouble: str) -> None:
         self._check()
@@ -132,7 +126,7 @@ class Archipelago:
             self._noted.add(message)
             _log.log(level, "%s", message)
 
-    def _conclude(self, endings: dict[Envoy, Ending], began: float, interrupted: bool) -> Outcome:
+    def _conclude(self, endings: dict[Envoy, Ending], began: float) -> Outcome:
         finds, islands = self._finds, self._islands
         assert finds.best
         envoys = [envoy for envoy in islands.envoys if envoy.has_begun and not envoy.refusal]
@@ -150,7 +144,7 @@ class Archipelago:
         }
         proved = any(finds.bears_out(ending.outcome, envoy) for envoy, ending in endings.items())
         steps = sum(report.steps for report in reports)
-        outcome = Outcome(finds.best[1], finds.trace, steps, seconds, compiling, proved, interrupted)
+        outcome = Outcome(finds.best[1], finds.trace, steps, seconds, compiling, proved, interrupted=False)
         is_whole = len(endings) == len(islands.seeds)
         return self._repeatable(endings, outcome) if islands.are_fixed and is_whole else outcome
 

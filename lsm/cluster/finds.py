@@ -5,6 +5,7 @@ from typing import Any
 
 from lsm.backends.engine.run import TRACE_LENGTH, Outcome, Progress
 from lsm.compiler.columns import Array
+from lsm.compiler.foreign import forgiving
 from lsm.compiler.ground.model import Assessment, Grounded
 from lsm.dsl.errors import Error
 
@@ -21,7 +22,8 @@ class Finds:
 
     def offer(self, assignment: Array, seconds: float, finder: object) -> None:
         self._require_in_domains(assignment)
-        verdict = self._model.assess(assignment)
+        with forgiving():  # a snapshot may be a state that the search never visited
+            verdict = self._model.assess(assignment)
         cost, figures = self._cost(verdict), [verdict.proximity, next(iter(verdict.objective), None)]
         self._latest[finder] = cost, figures
         if self.best is None or cost < self.best[0]:

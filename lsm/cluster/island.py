@@ -100,14 +100,18 @@ class Island:
             backend.run(worker, settings)
 
         outcome = search(problem, replace(backend, run=steered), settings, limits, start, self._on_progress)
-        if outcome.interrupted:
+        if outcome.interrupted and not outcome.failure:
             return None
         with self._lock:
             self._run, report = None, self._report(outcome.seconds, outcome.kernel_seconds, False)
-            self._last = report
+            self._last = report = report._replace(steps=outcome.steps, find=outcome.assignment)
+            self._visited.clear()
+        if outcome.failure:  # Dask can carry any exception, and the next visit fetches the best state
+            self._visited.wait(_LEASE)
+            raise outcome.failure
         steps = [worker.search.finished_at for worker in self._workers if worker.search.finished_at >= 0]
         finished_at = min(steps, default=0 if not problem.has_moves else None)
-        return Ending(report._replace(steps=outcome.steps, find=outcome.assignment), outcome, finished_at)
+        return Ending(report, outcome, finished_at)
 
     def visit(self, news: News) -> Report:
         self._heard = began = perf_counter()

@@ -47,6 +47,10 @@ class Islands:
         return min((step for step in steps if step is not None), default=None)
 
     @property
+    def failure(self) -> BaseException | None:
+        return next((envoy.failure for envoy in self.envoys if envoy.failure), None)
+
+    @property
     def are_done(self) -> bool:
         envoys = self.envoys
         if not any(envoy.ending for envoy in envoys):

@@ -2,20 +2,20 @@
 
 import io
 import pickle
+import pkgutil
+from collections.abc import Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import cloudpickle
 
+from lsm.compiler.foreign.forms import Form
+from lsm.compiler.foreign.function import Function
+from lsm.compiler.foreign.routine import Callee
+from lsm.compiler.native import Struct
+from lsm.compiler.native.entries import Entry
 from lsm.dsl.errors import Error
 from lsm.dsl.nesting import room_to_recurse
-
-
-class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
-    def reducer_override(self, thing: object) -> Any:
-        """Weak dictionaries are caches, which are filled again on the other side."""
-        is_cache = isinstance(thing, WeakKeyDictionary)
-        return (WeakKeyDictionary, ()) if is_cache else super().reducer_override(thing)
 
 
 def pack(*things: object) -> bytes:
@@ -26,3 +26,32 @@ def pack(*things: object) -> bytes:
     except (pickle.PicklingError, TypeError, ValueError) as error:
         raise Error(f"the model cannot be sent to a cluster: {error}") from error
     return parcel.getvalue()
+
+
+class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+    """Caches, locks and machine code stay behind, and are made anew on the other side."""
+
+    def reducer_override(self, thing: object) -> Any:
+        match thing:
+            case WeakKeyDictionary():
+                return WeakKeyDictionary, ()
+            case Function():
+                return Function, (thing.name, thing.callable), {"gave_float": thing.gave_float}
+            case Callee():
+                is_native = thing.native is not None
+                return _callee, (thing.function, thing.forms, thing.takes_floats, is_native, thing.kind)
+            case Entry() if thing.function.__module__ != "__main__":
+                return pkgutil.resolve_name, (f"{thing.function.__module__}:{thing.function.__qualname__}",)
+            case Entry() | Struct():
+                raise TypeError("kernels and their structs must be made by a module that workers can import")
+        return super().reducer_override(thing)
+
+
+def _callee(
+    function: Function, forms: Sequence[Form], takes_floats: bool, is_native: bool, kind: type | None
+) -> Callee:
+    if not is_native:
+        return Callee(function, forms, takes_floats, None, kind)
+    from lsm.compiler.foreign.jit import compiled
+
+    return Callee(function, forms, takes_floats, *compiled(function, forms, takes_floats))

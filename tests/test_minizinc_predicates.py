@@ -117,6 +117,7 @@ CASES = {
     "fzn_table_int([x, w], [1, 3, 2, 0, 3, 2])": "(x, w) in ((1, 3), (2, 0))",
     "fzn_table_int([x, y], [1, 2, -1, 0, 900, 900])": "(x, y) in ((1, 2), (-1, 0))",
     "fzn_table_int([x, y], [1, 2])": "(x, y) == (1, 2)",
+    "fzn_table_int([w, u, v], [3, 0, 1, -9, 2, 2, 5, 0, 2])": "(w, u, v) in ((3, 0, 1), (-9, 2, 2))",
     "fzn_table_int([x], [])": "False",
     "fzn_table_bool([a, b], [true, true, false, true, true, false])": "a or b",
     "lsm_circuit([u, v, x, z], 0)": "is_cycle([u, v, x, z], range(4))",
@@ -167,7 +168,9 @@ def states(grounded):
 def solutions_of(model):
     grounded = model.grounded
     feasible = (state for state in states(grounded) if grounded.assess(state).proximity == 0)
-    return {tuple(values[0] for _, values in model.program.shown(grounded, state)) for state in feasible}
+    return {
+        tuple(v for _, values in model.program.shown(grounded, state) for v in values) for state in feasible
+    }
 
 
 def expected(calls):
@@ -201,3 +204,23 @@ def test_the_search_agrees_on_predicates_that_define_each_other(seed):
     assert result.feasible == bool(solutions), calls
     if solutions:
         assert tuple(result[name] for name in names_in(calls)) in solutions, calls
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_costs_and_bans_of_arcs_are_searched_along_the_circuit(seed):
+    rng, nodes = random.Random(seed), range(8)
+    cost = [[rng.randint(-20, 99) for _ in nodes] for _ in nodes]
+    allowed = [sorted({(i + 1) % 8, *rng.sample(nodes, 5)}) for i in nodes]
+    lines = [f"var {{{str([j + 1 for j in allowed[i]])[1:-1]}}}: s{i}; var int: c{i};" for i in nodes]
+    lines += [f"constraint array_int_element(s{i}, {cost[i]}, c{i});" for i in nodes]
+    successors, costs = (", ".join(f"{letter}{i}" for i in nodes) for letter in "sc")
+    lines += [
+        f"var 150..999: total; constraint int_lin_eq({[2] * 8 + [-1]}, [{costs}, total], 0);",
+        f"constraint int_ne(s7, 3); constraint lsm_circuit([{successors}], 1); solve minimize total;",
+    ]
+    tours = [list(itertools.pairwise([7, *order, 7])) for order in itertools.permutations(range(7))]
+    legal = [arcs for arcs in tours if arcs[0] != (7, 2) and all(j in allowed[i] for i, j in arcs)]
+    totals = [2 * sum(cost[i][j] for i, j in arcs) for arcs in legal]
+    model = build(Source("tour.fzn", "\n".join(lines)), (), {}, None)
+    assert len(model.grounded.circuit.deals.totals) == 2
+    assert model.solve(steps=100_000, threads=1).objective == [min(t for t in totals if t >= 150)]

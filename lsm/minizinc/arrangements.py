@@ -8,7 +8,10 @@ from lsm.compiler.ground.coercion import as_numbers
 from lsm.compiler.ground.frames import Frame
 from lsm.compiler.ground.sequences import as_collection, spread
 from lsm.compiler.ground.values import Paths, Value
+from lsm.minizinc.arcs import Arcs
 from lsm.minizinc.system import Arrangement
+
+_TABULATED = range(8, 3000)
 
 
 def declaration(arrangement: Arrangement, name: str) -> str:
@@ -33,6 +36,14 @@ def values(arrangement: Arrangement, frame: Frame, variable: Value) -> Terms:
     cycle = np.append(order.const, nodes[-1:] if arrangement.kind == "circuit" else nodes[:0])
     nodes[cycle] = np.roll(cycle, -1)
     return Terms.data(nodes)
+
+
+def arcs(arrangement: Arrangement, variable: Value) -> Arcs | None:
+    """Those of a circuit that is searched, unless they are too few to matter or too many to tabulate."""
+    size = len(arrangement.slots)
+    if arrangement.kind == "circuit" and isinstance(variable, Paths) and variable.variables.known is None:
+        return Arcs(variable, size) if size in _TABULATED else None
+    return None
 
 
 def _successors(arrangement: Arrangement, path: Paths) -> Terms:

@@ -157,9 +157,11 @@ class FlatProgram:
             translation.give(
                 slots, values.replaced(ranked, translation.lookups.entries(tables[ranked], values[ranked]))
             )
-        for name, arrangement in zip(self._lists, self.system.arrangements, strict=True):
-            variable = world.names[name].select(frame, [zeros(1)])
+        for number, arrangement in enumerate(self.system.arrangements):
+            variable = world.names[self._lists[number]].select(frame, [zeros(1)])
             translation.give(arrangement.slots, arrangements.values(arrangement, frame, variable))
+            if arcs := arrangements.arcs(arrangement, variable):
+                translation.arcs[number] = arcs
         translation.define(waves)
         return translation
 
@@ -171,6 +173,9 @@ class FlatProgram:
         ]
         if len(slots := (self.system.is_variable & (self.system.declared_at >= 0)).nonzero()[0]):
             parts.append(("domain", slots, self.system.declared_at, Translation.domains))
+        if len(circuits := np.flatnonzero([a.kind == "circuit" for a in self.system.arrangements])):
+            tokens = np.array([arrangement.token for arrangement in self.system.arrangements])
+            parts.append(("allowed_arcs", circuits, tokens, Translation.forbidden_arcs))
         families = []
         for name, numbers, tokens, translate in parts:
             numbers = numbers[tokens[numbers].argsort(kind="stable")]

@@ -156,7 +156,7 @@ def _arrange(kind: str, out: Writer, *arguments: Array) -> None:
         size = len(slots) // half
         first = np.repeat([out.flat.low[column[row]] for column in arguments[half:][::-1]], size)
         own = out.system.fresh(len(slots), 0, size - 1)
-        out.system.arrangements.append(Arrangement(kind, own))
+        out.system.arrangements.append(Arrangement(kind, own, out.calls.token.item(row)))
         each = out.of(np.full(len(slots), row))
         each.add(Kind.SUM, Part(own), Part(TRUE, first), result=slots)
         if kind == "circuit" and size == 1:  # MiniZinc allows no node to follow itself

@@ -23,6 +23,7 @@ class Arrangement(NamedTuple):
 
     kind: str  # circuit, subcircuit or inverse
     slots: Array  # the successors; or a permutation and then its inverse
+    token: int
 
 
 class System:

@@ -21,24 +21,41 @@ def table(out: Writer, x: Array, t: Array) -> None:
 
 
 def _alike(out: Writer, slots: Array, rows: Array) -> None:
-    """Constraints with the same rows. A last column that follows from the others is a function of them."""
+    """Constraints with the same rows. A column that follows from the others becomes a function of them."""
     if not len(rows):
         return out.add(Kind.EQUAL, Part(TRUE))
     rows = np.unique(rows, axis=0)
-    low, high = rows.min(axis=0), rows.max(axis=0)
+    dependent = _dependent_column(rows)
+    is_key = np.arange(rows.shape[1]) != dependent
+    keys, low, high = rows[:, is_key], rows[:, is_key].min(axis=0), rows[:, is_key].max(axis=0)
     shape = [last - first + 1 for first, last in zip(low.tolist(), high.tolist(), strict=True)]
-    is_function = len(shape) > 1 and len(rows) == math.prod(shape[:-1]) == len(
-        np.unique(rows[:, :-1], axis=0)
-    )
-    if not is_function and math.prod(shape) > _CELLS + _CELLS_AN_ENTRY * rows.size:
+    if math.prod(shape) > _CELLS + _CELLS_AN_ENTRY * rows.size:
         return _by_row_number(out, slots, rows)
-    keys = len(shape) - is_function
-    for column in range(keys):
-        out.confine(slots[:, column], low[column], high[column])
-    strides = np.cumprod([1, *shape[:keys][:0:-1]])[::-1]
-    index = Part(rows_of(slots[:, :keys]), np.tile(strides, len(slots))), Part(TRUE, -strides @ low[:keys])
-    values, result = (rows[:, -1], slots[:, -1]) if is_function else (_distances(rows - low, shape), FALSE)
-    out.add(Kind.LOOKUP, *index, result=result, datum=out.system.table(values))
+    for column, first, last in zip(slots.T[is_key], low, high, strict=True):
+        out.confine(column, first, last)
+    strides = np.cumprod([1, *shape[:0:-1]])[::-1]
+    index = Part(rows_of(slots[:, is_key]), np.tile(strides, len(slots))), Part(TRUE, -strides @ low)
+    if len(rows) < math.prod(shape):
+        out.add(Kind.LOOKUP, *index, result=FALSE, datum=out.system.table(_distances(keys - low, shape)))
+    if dependent >= 0:
+        values = np.full(math.prod(shape), np.sort(rows[:, dependent])[len(rows) // 2])
+        values[(keys - low) @ strides] = rows[:, dependent]
+        out.add(Kind.LOOKUP, *index, result=slots[:, dependent], datum=out.system.table(values))
+
+
+def _dependent_column(rows: Array) -> int:
+    """Or -1. In a sparse table most columns follow from the others by chance, so only the widest may."""
+    spreads = rows.max(axis=0).astype(np.float64) - rows.min(axis=0)
+    for column in range(len(spreads) * (len(spreads) > 1))[::-1]:
+        others = np.delete(spreads, column)
+        is_total = len(rows) == math.prod((others + 1).tolist())
+        if (is_total or spreads[column] > others.max()) and _are_distinct(np.delete(rows, column, axis=1)):
+            return column
+    return -1
+
+
+def _are_distinct(rows: Array) -> bool:
+    return len(np.unique(rows, axis=0)) == len(rows)
 
 
 def _distances(rows: Array, shape: list[int]) -> Array:

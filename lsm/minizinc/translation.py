@@ -10,8 +10,9 @@ import numpy as np
 
 from lsm.compiler.circuit import Op, Overflow, Terms
 from lsm.compiler.columns import Array, groups, lengths, sum_rows
-from lsm.compiler.ground.values import complement
+from lsm.compiler.ground.values import complement, zeros
 from lsm.compiler.ground.world import World
+from lsm.minizinc.arcs import Arcs
 from lsm.minizinc.data import Data
 from lsm.minizinc.definitions import Plan
 from lsm.minizinc.functions import Functions
@@ -31,6 +32,7 @@ class Translation:
         constants = [(~system.is_variable, Terms.data(system.low[~system.is_variable]))]
         self._given = Terms.assemble(len(system.low), constants)
         self.values = Terms.assemble(len(system.low), constants)  # those, as other relations see them
+        self.arcs: dict[int, Arcs] = {}  # by arrangement, of the circuits whose variables are not data
 
     def give(self, slots: Array, terms: Terms) -> None:
         system, (low, high) = self._system, self._circuit.bounds(terms)
@@ -38,13 +40,37 @@ class Translation:
         if len(rows := (system.is_boolean[slots] | (np.maximum(-low, high) > _HUGE)).nonzero()[0]):
             limits = system.low[slots[rows]], system.high[slots[rows]]
             held = terms.replaced(rows, self.lookups.clipped(terms[rows], *limits))
-        for column, new in ((self._given, terms), (self.values, held)):
-            column.node[slots], column.coef[slots], column.const[slots] = new.node, new.coef, new.const
+        _store(self._given, slots, terms)
+        _store(self.values, slots, held)
 
     def define(self, waves: list[Array]) -> None:
         for wave in waves:
             with self._located(rows := self._plan.relations[wave]):
                 self.give(rows.result, self._function(rows, self.values[rows.inputs]))
+                if self.arcs and rows.kind[0] == Kind.SUM:
+                    self._follow_arcs(rows)
+
+    def _follow_arcs(self, rows: Relations) -> None:
+        """The plain sum has the tighter bounds, so it is kept to show that a domain holds anyway."""
+        system, plain = self._system, self._given[rows.result]
+        items = summands = self._algebra.affine(self.values[rows.inputs], rows.coef)
+        for arcs in self.arcs.values():
+            items = arcs.gather(items, rows.offsets)
+        if items is summands:
+            return
+        self.give(rows.result, self._algebra.total(items, rows.offsets))
+        low, high = self._circuit.bounds(plain)
+        fits = (low >= system.low[rows.result]) & (high <= system.high[rows.result])
+        _store(self._given, rows.result[fits], plain[fits])
+
+    def forbidden_arcs(self, numbers: Array) -> Terms:
+        """For some circuits, how many arcs they use that the constraints so far rule out."""
+        return Terms.concat([self.arcs[n].faults() if n in self.arcs else zeros(1) for n in numbers.tolist()])
+
+    def _less_arcs(self, proximities: Terms) -> Terms:
+        for arcs in self.arcs.values():
+            proximities = arcs.absorb(proximities)
+        return proximities
 
     def constraints(self, numbers: Array) -> Terms:
         """The proximities of some relations."""
@@ -59,7 +85,7 @@ class Translation:
                     h = self._function(rows, self.values[rows.inputs])
                     h = h if kind >= Kind.REPEATS else self._mismatch(rows, self._algebra.subtract(h, result))
                 parts.append((some, h))
-        return Terms.assemble(len(numbers), parts)
+        return self._less_arcs(Terms.assemble(len(numbers), parts))
 
     def domains(self, slots: Array) -> Terms:
         """How far some variables are from their domains."""
@@ -71,7 +97,7 @@ class Translation:
             lookups.beyond(values, system.low[slots], 0),
             lookups.beyond(values, system.high[slots], 1),
         )
-        return self._algebra.add(below, above, Terms.assemble(len(slots), [(rows, in_hole)]))
+        return self._less_arcs(self._algebra.add(below, above, Terms.assemble(len(slots), [(rows, in_hole)])))
 
     @contextmanager
     def _located(self, rows: Relations) -> Iterator[None]:
@@ -140,3 +166,7 @@ class Translation:
                 rows = relations[numbers[some := defined[some]]]
                 h = h.replaced(some, self._proximity(rows, holds[some] != rows.negated, depth - 1))
         return h[which]
+
+
+def _store(column: Terms, slots: Array, terms: Terms) -> None:
+    column.node[slots], column.coef[slots], column.const[slots] = terms.node, terms.coef, terms.const

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeAlias, TypeVar, dataclass_transform
@@ -315,3 +315,11 @@ def children(node: Expression) -> tuple[Expression, ...]:
             return (node.then, node.test, node.otherwise)
     assert isinstance(node, Comprehension)
     return (*(c.source if isinstance(c, Loop) else c for c in node.clauses), node.item)
+
+
+def descendants(node: Expression) -> Iterator[Expression]:
+    """An expression and all those inside it."""
+    stack = [node]
+    while stack:
+        yield (node := stack.pop())
+        stack += reversed(children(node))

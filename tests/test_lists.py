@@ -8,6 +8,7 @@ from test_engine import walk_and_compare
 import lsm
 from lsm.backends.engine.run import Limits, Run
 from lsm.compiler.circuit.deals import Fact
+from lsm.compiler.routes import Routes
 
 DATA = """
 let d[a in 0..4, b in 0..4] = (3 * a + 7 * b * b + a * b) % 11
@@ -51,6 +52,7 @@ CONSTRAINTS = [
     "constraint x[a] + d[a, b] <= 5 + x[b] for k in 1..2 for (a, b) in pairwise([0] + r[k])",
     "soft x[a] == x[b] penalty w[a] for l in r for (a, b) in cycle(l)",
     "constraint w[c] != k + 1 for k in 1..2 for c in r[k]\nsoft len(l) == 1 for l in r",
+    "constraint sum(c in l for l in r) == 1 for c in 1..3\nminimize len(r[1])",
     "soft r[2][i] < r[2][i + 1] for i in 0..len(r[2]) - 2",
 ]
 BODIES = [f"minimize {number}\noutput same = {number}" for number in NUMBERS] + CONSTRAINTS
@@ -135,3 +137,23 @@ def test_a_bad_list_is_refused(values, message):
 def test_partition_needs_to_know_its_set():
     with pytest.raises(lsm.ModelError, match="Partition takes variables of type list"):
         lsm.compile("var x: 1..2\nconstraint Partition([[x], [2]])")
+
+
+def test_counts_over_lists_are_not_taken_for_a_group():
+    source = (
+        "var r[1..3]: list(1..2)\nconstraint sum(c in l for l in r) == 1 for c in 1..2\nminimize len(r[1])"
+    )
+    compare_optimum(source, 0)
+
+
+def test_precedences_by_index_along_a_permutation_are_lags():
+    source = """
+        var order: permutation(1..4)
+        var start[1..4]: 0..99
+        constraint start[order[i]] + order[i] <= start[order[i + 1]] for i in 0..2
+        minimize sum(abs(order[i] - order[i - 1]) for i in 1..3)
+    """
+    problem = lsm.compile(source).prepare()
+    assert not problem.structures[problem.found(Routes)].plans
+    compare_states(source)
+    compare_checks(source, 0)

@@ -1,5 +1,6 @@
 """Decides which lists share a deal, which must be settled before any statement looks into one."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -73,16 +74,29 @@ def chained_permutations(program: syntax.Program) -> set[str]:
     def variables_in(names: frozenset[str]) -> frozenset[str]:
         return frozenset[str]().union(*(sources.get(name, ()) for name in names))
 
-    for node in program.statements:
+    def pickers(node: syntax.Expression) -> frozenset[str]:
+        if not isinstance(node, syntax.Index) or not (picked := variables_in(node.base.free_names)):
+            return frozenset()
+        return variables_in(syntax.names_used((), *node.indices)) - picked
+
+    permutations = {
+        s.name for s in program.statements if isinstance(s, syntax.Var) and s.type.kind == "permutation"
+    }
+    for node in program.statements if permutations else ():
         if isinstance(node, syntax.Var | syntax.Let):
             is_let = isinstance(node, syntax.Let)
             sources[node.name] = variables_in(node.free_names) if is_let else frozenset([node.name])
         elif isinstance(node, syntax.Constraint):
+            tied = variables_in(node.condition.free_names)
             for loop in node.clauses:
                 if isinstance(loop, syntax.Loop) and isinstance(call := loop.source, syntax.Call):
                     along = variables_in(call.free_names)
-                    if call.name == "pairwise" and variables_in(node.condition.free_names) - along:
-                        chained |= along
-    return chained & {
-        s.name for s in program.statements if isinstance(s, syntax.Var) and s.type.kind == "permutation"
-    }
+                    chained |= along if call.name == "pairwise" and tied - along else set()
+            # By indices, that is a comparison of two entries which one permutation picks.
+            for comparison in syntax.descendants(node.condition) if len(tied) > 1 else ():
+                if isinstance(comparison, syntax.Comparison):
+                    counts = Counter(
+                        name for part in syntax.descendants(comparison) for name in pickers(part)
+                    )
+                    chained |= {name for name, count in counts.items() if count > 1}
+    return chained & permutations

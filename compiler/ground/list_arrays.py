@@ -28,6 +28,7 @@ class ListArray(VariableArray):
         self.count = 0
         self._variables = world.lists = world.lists or ListVariables(world)
         self.numbers = world.lists.declare(self.domain, self.layout.size, self.kind == "permutation")
+        world.lists.chained |= {self.name} if self.kind == "permutation" else set()
 
     def declare(self, world: World) -> Stored:
         if world.lists is None:

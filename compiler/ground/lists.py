@@ -45,6 +45,7 @@ class ListVariables:
     def __init__(self, world: World) -> None:
         self.world = world
         self.known: Lists | None = None  # their contents, where an assignment is being judged
+        self.chained: set[str] = set()  # the names of the permutations among them
         self.cursors: list[Cursor] = []
         self.axes: list[Axis] = []
         self.declared = Sets(join([]), join([]))

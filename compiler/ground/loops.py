@@ -34,7 +34,7 @@ from lsm.compiler.ground.sequences import (
 )
 from lsm.compiler.ground.values import Nothing, Rows, Tuples, Value, complement
 from lsm.compiler.ground.vectors import both, possible
-from lsm.compiler.ground.walks import Visit, Walk, walk_along
+from lsm.compiler.ground.walks import Visit, Walk, walk_of
 from lsm.dsl import syntax
 from lsm.dsl.syntax import Clause, Expression, Loop, Pattern
 
@@ -142,7 +142,11 @@ class Turns:
         value = frame.evaluate(clause.source)
         world.place = clause.source.place
         source = merged(world, as_collection(frame, value))
-        if self._bodies is not None and (walk := walk_along(world, source)):
+        if (
+            world.lists
+            and self._bodies is not None
+            and (walk := walk_of(frame, clause, source, self._inside(position)))
+        ):
             return self._visits(frame, walk, position), position + 1
         counts = capacity(world, source)
         invariant = frame.names.isdisjoint(clause.source.free_names)
@@ -159,6 +163,10 @@ class Turns:
                 yield child
 
         return children(), position + 1
+
+    def _inside(self, position: int) -> Expression:
+        bodies = syntax.Display(self.world.place, "tuple", tuple(self._bodies or ()))
+        return looped(bodies, self.clauses[position + 1 :])
 
     def _visits(self, frame: Frame, walk: Walk, position: int) -> Iterator[Frame]:
         loop = self.clauses[position]
@@ -177,6 +185,10 @@ class Turns:
         used = syntax.names_used(clauses[position + 1 :], *bodies) - bound[position]
         are_alike = frame.present is None and all(map(used.isdisjoint, bound[:position]))
         return frame.rows_in(self.outer) if are_alike else None
+
+
+def looped(item: Expression, clauses: Sequence[Clause]) -> Expression:
+    return syntax.Comprehension(item.place, "list", item, tuple(clauses))
 
 
 def visiting(frame: Frame, visit: Visit, pattern: Pattern | None) -> Frame:

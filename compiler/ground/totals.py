@@ -10,10 +10,10 @@ from lsm.compiler.columns import Array, filled
 from lsm.compiler.ground.arithmetic import finite
 from lsm.compiler.ground.coercion import as_numbers
 from lsm.compiler.ground.frames import Frame
-from lsm.compiler.ground.loops import Turns, visiting
+from lsm.compiler.ground.loops import Turns, looped, visiting
 from lsm.compiler.ground.values import Paths, zeros
 from lsm.compiler.ground.vectors import exceeds, masked, total_by_row
-from lsm.compiler.ground.walks import Visit, Walk, walk_along
+from lsm.compiler.ground.walks import Visit, Walk, permutation_indexed, walk_of
 from lsm.compiler.structure.support import Support
 from lsm.dsl import syntax
 from lsm.dsl.syntax import Clause, Expression, Loop
@@ -26,8 +26,8 @@ _PRECISION = 60  # bits in which a sum of floats is held
 def total(frame: Frame, item: Expression, clauses: Sequence[Clause]) -> Terms:
     """`sum(item for clauses)`."""
     world, sums = frame.world, []
-    at = next((at for at in range(len(clauses)) if _may_walk(frame, clauses[: at + 1])), len(clauses))
-    turns = Turns(frame, clauses[:at], [_over(item, clauses[at:])])
+    at = next((at for at in range(len(clauses)) if _may_walk(frame, item, clauses, at)), len(clauses))
+    turns = Turns(frame, clauses[:at], [looped(item, clauses[at:])])
     for inner in turns:
         if at == len(clauses):
             terms = as_numbers(inner, inner.evaluate(item))
@@ -39,15 +39,13 @@ def total(frame: Frame, item: Expression, clauses: Sequence[Clause]) -> Terms:
     return finite(frame, total_by_row(world, sums, frame.size)).terms
 
 
-def _over(item: Expression, clauses: Sequence[Clause]) -> Expression:
-    return syntax.Comprehension(item.place, "list", item, tuple(clauses))
-
-
-def _may_walk(frame: Frame, clauses: Sequence[Clause]) -> bool:
-    """Whether the last clause is a loop over something that variables decide, other than a whole array."""
-    world, loop, names = frame.world, clauses[-1], syntax.names_used(clauses)
+def _may_walk(frame: Frame, item: Expression, clauses: Sequence[Clause], at: int) -> bool:
+    """Whether a clause is a loop over something that variables decide, other than a whole array."""
+    world, loop, names = frame.world, clauses[at], syntax.names_used(clauses[: at + 1])
     if not isinstance(loop, Loop):
         return False
+    if permutation_indexed(frame, loop, looped(item, clauses[at + 1 :])):
+        return True
     source = loop.source
     if (
         isinstance(source, syntax.Name)
@@ -62,8 +60,8 @@ def _along(frame: Frame, item: Expression, clauses: Sequence[Clause], kinds: Arr
     world, loop, rest, sums = frame.world, clauses[0], clauses[1:], []
     assert isinstance(loop, Loop)
     source, faults = frame.attempt(loop.source)
-    if not (walk := walk_along(world, source)):
-        turns = Turns(frame, [loop], [_over(item, rest)])
+    if not (walk := walk_of(frame, loop, source, looped(item, rest))):
+        turns = Turns(frame, [loop], [looped(item, rest)])
         sums = [(t.rows_in(frame), masked(world, t.present, total(t, item, rest))) for t in turns]
         frame.faults += [part.faults for part in turns.deferred]
         return total_by_row(world, sums, frame.size)

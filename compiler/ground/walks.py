@@ -4,7 +4,7 @@ Most turns belong to a member of the set, or to a member and its next, so a move
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -12,10 +12,14 @@ import numpy as np
 from lsm.compiler.circuit import Op, Terms
 from lsm.compiler.circuit.deals import Fact
 from lsm.compiler.columns import Array, distinct, extent, offsets_of, owners
+from lsm.compiler.ground.frames import Frame
 from lsm.compiler.ground.lists import Cursor, ListVariables
+from lsm.compiler.ground.sequences import length
 from lsm.compiler.ground.values import Numbers, Paths, Ranges, Tuples, Value, complement
 from lsm.compiler.ground.vectors import both, exceeds, steps
 from lsm.compiler.ground.world import World
+from lsm.dsl import syntax
+from lsm.dsl.syntax import Expression, Loop
 
 _MOST_EXTRA_TURNS = 4
 
@@ -106,10 +110,10 @@ class _Indices(Walk):
         self._origin = low + self._margin
 
     def ends(self) -> Iterator[Visit]:
-        length, used = self.variables.length(self.numbers), self.variables.is_used(self.numbers)
+        count, used = self.variables.length(self.numbers), self.variables.is_used(self.numbers)
         for step in range(self._margin):
             yield Visit(self.rows, Numbers(Terms.data(self._origin - 1 - step)))
-            index = self.world.algebra.affine(length, shift=self._origin + step - self.of_pairs)
+            index = self.world.algebra.affine(count, shift=self._origin + step - self.of_pairs)
             yield Visit(self.rows, Numbers(index), used if step < self.of_pairs else None)
 
     def inner(self, rows: Array, ranks: list[Terms], position: Callable[[], Terms]) -> Value:
@@ -129,10 +133,35 @@ def walk_along(world: World, source: Value) -> Walk | None:
     circuit, variables = world.circuit, world.lists
     if not (variables and circuit.deals and isinstance(source, Ranges) and source.low.is_data):
         return None
-    length, lengths = source.high, circuit.variable_nodes[circuit.deals.variables(Fact.LENGTH)]
-    if not len(length) or not (np.isin(length.node, lengths) & (length.coef == 1)).all():
+    end, lengths = source.high, circuit.variable_nodes[circuit.deals.variables(Fact.LENGTH)]
+    if not len(end) or not (np.isin(end.node, lengths) & (end.coef == 1)).all():
         return None
-    fewest, most = extent(length.const - source.low.const + 1)
+    fewest, most = extent(end.const - source.low.const + 1)
     if not -1 <= fewest == most <= _MOST_EXTRA_TURNS:
         return None
-    return _Indices(variables, variables.numbers[length.node - lengths[0]], source.low.const, most)
+    return _Indices(variables, variables.numbers[end.node - lengths[0]], source.low.const, most)
+
+
+def walk_of(frame: Frame, loop: Loop, source: Value, inside: Expression) -> Walk | None:
+    """Also where a range of data goes through the indices of permutations that are deals."""
+    if not (
+        isinstance(source, Ranges) and source.is_data and (base := permutation_indexed(frame, loop, inside))
+    ):
+        return walk_along(frame.world, source)
+    paths, faults = frame.attempt(base)
+    if faults or not isinstance(paths, Paths) or paths.is_data or not paths.count.is_data:
+        return None
+    fewest, most = extent(length(frame.world, source).const - paths.count.const)
+    is_plain = type(source) is Ranges and -1 <= fewest == most <= 0
+    return _Indices(paths.variables, paths.numbers, source.low.const, most) if is_plain else None
+
+
+def permutation_indexed(frame: Frame, loop: Loop, inside: Expression) -> Expression | None:
+    """The first such permutation that the loop's variable indexes."""
+    chained = frame.world.lists.chained if frame.world.lists else set()
+    for node in syntax.descendants(inside) if not chained.isdisjoint(inside.free_names) else ():
+        if isinstance(node, syntax.Index) and loop.pattern in node.indices[-1].free_names:
+            base = replace(node, indices=node.indices[:-1]) if len(node.indices) > 1 else node.base
+            if base.free_names & chained and base.free_names <= (frame.names | chained) - {loop.pattern}:
+                return base
+    return None

@@ -75,6 +75,8 @@ def find_groups(analysis: Analysis, hard: Terms, derive: bool) -> Groups:
         if permutation.positions is not None:
             inverse[number] = permutation.positions
             reserved[permutation.positions :][: permutation.size] = True
+    if circuit.deals:
+        reserved[circuit.deals.derived] = True
     chosen = disjoint_rows(variables, offsets_of(counts), reserved)
 
     variables, values = variables[chosen.repeat(counts)], values[chosen.repeat(sizes)]

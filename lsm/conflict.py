@@ -195,9 +195,5 @@ def _entry(family: Family, rows: Array, indices: list[dict[str, Any]]) -> dict[s
 
 
 def _keeps_apart(family: Family) -> bool:
-    stack = [family.condition] if family.condition else []
-    while stack:
-        if isinstance(node := stack.pop(), syntax.Call) and node.name in ("Partition", "Disjoint"):
-            return True
-        stack += syntax.children(node)
-    return False
+    nodes = syntax.descendants(family.condition) if family.condition else ()
+    return any(isinstance(node, syntax.Call) and node.name in ("Partition", "Disjoint") for node in nodes)

@@ -102,6 +102,10 @@ def build(
     except RepeatedKey as repeated:
         table = given.get(repeated.table)
         raise (table.locate(repeated) if isinstance(table, SheetTable) else repeated) from None
+    if grounded.lists:
+        from lsm.compiler.linking import relinked
+
+        grounded = relinked(grounded)
     return Model(grounded, time.perf_counter() - started)
 
 

@@ -139,10 +139,21 @@ def test_partition_needs_to_know_its_set():
         lsm.compile("var x: 1..2\nconstraint Partition([[x], [2]])")
 
 
-def test_counts_over_lists_are_not_taken_for_a_group():
-    source = (
-        "var r[1..3]: list(1..2)\nconstraint sum(c in l for l in r) == 1 for c in 1..2\nminimize len(r[1])"
-    )
+@pytest.mark.parametrize(
+    ("rule", "deals"),
+    [
+        ("sum(c in l for l in r) == 1 for c in 1..2", 1),
+        ("2 * len([k for k in 1..3 if c in r[k]]) < 4 for c in 1..2", 1),
+        ("c not in r[1] or c not in r[3] for c in 1..2", 2),
+        ("sum(c in l for l in r) == 2 for c in 1..2", 3),
+        ("sum(c in l for l in r) >= 1 for c in 1..2", 3),
+        ("sum(1 in l for l in r) == 1", 3),
+    ],
+)
+def test_lists_that_counts_keep_apart_are_linked(rule, deals):
+    source = f"var r[1..3]: list(1..2)\nconstraint {rule}\nmaximize len(r[1]) + 2 * len(r[2]) + sum(r[3])"
+    assert len(lsm.compile(source).prepare().measures.deals.lists) == deals
+    compare_checks(source, 0)
     compare_optimum(source, 0)
 
 

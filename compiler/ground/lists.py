@@ -57,6 +57,7 @@ class ListVariables:
         other = ListVariables(world)
         other.axes, other.declared, other.dealt = self.axes, self.declared, self.dealt
         other._leader, other._has_spare = self._leader, self._has_spare
+        other._is_linked = np.ones(len(self._leader), bool)
         return other
 
     def declare(self, domain: Axis, count: int, is_permutation: bool) -> Array:
@@ -130,9 +131,16 @@ class ListVariables:
         return rank, missing
 
     @cached_property
+    def _leaders(self) -> Array:
+        """For each list the first of its deal, once all links are known."""
+        for numbers in self.world.implied_links:
+            self.link(numbers, has_spare=True)
+        return self._leader
+
+    @cached_property
     def numbers(self) -> Array:
         """The lists in the order of their deals."""
-        return stable_order(self._leader)
+        return stable_order(self._leaders)
 
     @cached_property
     def places(self) -> Array:
@@ -141,7 +149,7 @@ class ListVariables:
 
     @cached_property
     def deals(self) -> Deals:
-        leaders, counts = np.unique(self._leader, return_counts=True)
+        leaders, counts = np.unique(self._leaders, return_counts=True)
         deals = Deals(0 * counts, self.sizes(self.dealt[leaders]), counts, self._has_spare[leaders] * 1)
         circuit = self.world.circuit
         self.world.spend(deals.tokens)

@@ -90,6 +90,7 @@ class World:
         self.blocks: Sequence[Recogniser] = ()  # The user's own.
         self.lists: ListVariables | None = None
         self.is_bound = False  # Whether variables stand as data, so that no fault is the model's error.
+        self.implied_links: list[Array] = []  # See `compiler.linking`.
         self.causes: list[Callable[[int], Undefined]] = []
         self.memo: dict[object, Any] = {}  # Work that the chunks of one statement share.
         self.numeric: dict[Place, bool] = {}  # See `Formulas`.
@@ -101,6 +102,7 @@ class World:
         world = World(self.evaluate, self.symbols, self.max_terms, self.place)
         world.names, world.varying, world.causes = dict(self.names), self.varying, list(self.causes)
         world.functions, world.blocks = self.functions, self.blocks
+        world.implied_links = self.implied_links
         return world
 
     @contextmanager

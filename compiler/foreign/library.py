@@ -25,12 +25,8 @@ class Library(dict[str, Function]):
         self._slow: set[str] = set()
 
     def is_called_in(self, *nodes: syntax.Expression) -> bool:
-        stack = list(nodes) if self else []
-        while stack:
-            if isinstance(node := stack.pop(), syntax.Call) and node.name in self:
-                return True
-            stack += syntax.children(node)
-        return False
+        parts = (part for node in (nodes if self else ()) for part in syntax.descendants(node))
+        return any(isinstance(part, syntax.Call) and part.name in self for part in parts)
 
     def callee(self, function: Function, forms: Sequence[Form], takes_floats: bool) -> Callee:
         """Compiled on first use, if it can be."""

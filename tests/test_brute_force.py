@@ -5,6 +5,7 @@ The tests take the first few seeds. `python tests/test_brute_force.py 0 5000` ta
 
 import argparse
 import json
+import logging
 import random
 import traceback
 from functools import partial
@@ -173,6 +174,7 @@ def main():
     parser.add_argument("--kinds", nargs="+", choices=GENERATORS, default=list(GENERATORS))
     parser.add_argument("--compare", nargs="+", choices=comparisons, default=list(comparisons))
     arguments = parser.parse_args()
+    logging.disable()  # random models leave many names unused
     runs = [
         (k, name)
         for k in arguments.kinds

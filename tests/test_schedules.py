@@ -120,6 +120,10 @@ VARIANTS = {
     "modes": f"""
         {CHOICE} {CHOSEN} {JOBS} var r: 2..6 constraint sum(c) >= 6 minimize max(e) + 5 * r
         constraint Cumulative([(s[j, k], d[j, k, c[j, k]], 3 - c[j, k]) for j in J for k in K], r)""",
+    "first set-up": """
+        var s[J]: 0..99 var o: permutation(J) minimize max(s[j] + p[j, 1] for j in J)
+        constraint s[a] + p[a, 1] + a * b % 4 <= s[b] for (a, b) in pairwise(o)
+        constraint s[o[0]] >= p[o[0], 2]""",
     "lists": """
         var s[J]: 0..99 var q[1..2]: list(J) constraint Disjoint(q)
         constraint s[a] + p[a, m] + a * b % 4 <= s[b] for m in 1..2 for (a, b) in pairwise(q[m])
@@ -230,6 +234,13 @@ def test_the_horizon_does_not_matter():
         return model.solve(steps=3000, threads=1).objective[0]
 
     assert solve(10**9) == 10**9 * solve(1)
+
+
+@pytest.mark.parametrize("stride", [3, 0.1])
+def test_starts_on_a_grid_in_a_vast_range(stride):
+    source = f"""var x[0..2]: 10**9..10**17 let s[t in 0..2] = {stride} * x[t] constraint x[1] + x[2] != 7 + x[0]
+        constraint NoOverlap((s[t], 2 * {stride}) for t in 0..2) minimize sum(x)"""
+    assert on_its_own(lowered(source), 2000).objective[0] <= 3 * 10**9 + 9
 
 
 def test_a_run_is_repeatable_and_builds_on_its_start():

@@ -3,7 +3,7 @@
 import math
 
 from lsm.backends.engine.legs import Leg, progress
-from lsm.backends.engine.search import accept, beats, discard, price
+from lsm.backends.engine.search import accept, beats, discard, price, running
 from lsm.backends.schedules.edits import keep, touch
 from lsm.backends.schedules.ledger import (
     Ledger,
@@ -152,7 +152,7 @@ def commit(annealer: Annealer, ledger: Ledger) -> None:
 def anneal(annealer: Annealer, ledger: Ledger, leg: Leg) -> None:
     """Go on from the arranged schedule. On level 0 it stops at the first solution."""
     shop, search, side = ledger.shop, ledger.search, ledger.shop.side
-    time_all(shop)
+    search.steps, search.work = search.steps + running(search), search.work + time_all(shop)
     for point in range(len(shop.points)):
         touch(shop, point)
     keep(shop)

@@ -5,7 +5,7 @@ import numpy as np
 from lsm.backends.schedules.shop import NEVER, Shop, cleared, gap, larger, picked
 from lsm.compiler.native import entry, kernel
 
-_ROUNDING = 5e-10
+_ROUNDING, _SHRINK = 5e-10, 1 - 4e-16  # so that a time on its grid is never rounded up again
 
 
 @kernel
@@ -280,6 +280,6 @@ def admit(shop: Shop, number: int) -> None:
                 time = larger(time, shop.time[earlier.point] + gap(shop, earlier.task, seat.task))
                 earlier = shop.seats[earlier.previous]
         if point.stride:
-            value = cleared(shop, point.calendar, np.ceil((time - _ROUNDING) / point.stride), 1.0)
+            value = cleared(shop, point.calendar, np.ceil((time * _SHRINK - _ROUNDING) / point.stride), 1.0)
             time = larger(time, value * point.stride)
     shop.time[number] = time

@@ -103,9 +103,9 @@ def settle(shop: Shop, number: int, time: float, direction: int) -> float:
                 continue
             offset = task.offset if direction == FORWARD else -task.offset - task.length
             start = first_gap(shop, lane, time + offset, task.length, task.demand)
-            if not is_sure or (stop - first == 1 and number):
+            if start > time + offset and (not is_sure or (stop - first == 1 and number)):
                 time = larger(time, start - offset)
-            if is_sure and start - offset <= time + 1e-9:
+            if is_sure and start - offset <= time + 1e-9 + 4e-16 * abs(start):
                 occupy(shop, lane, start, task.length, task.demand)
                 seat.taken = start
         if is_sure:

@@ -12,7 +12,7 @@ from lsm.backends.schedules.shop import NEVER, Shop, earliest, larger
 from lsm.compiler.native import Integers, Reals, Records, Struct, call, entry, kernel
 from lsm.compiler.schedules.charges import HINGE, LINEAR
 
-_TOLERANCE = 1e-9
+_TOLERANCE, _VAST = 1e-9, 1e13
 _REPORT_SHARE = 30  # the work between two reports, in multiples of that of one
 
 
@@ -152,9 +152,14 @@ def assess(ledger: Ledger) -> int:
         call(ledger.show_lists, ledger.lists, shop, 1)
     if side.move.count:
         force(side)
+    if side.harm > _VAST:  # the running total of H has lost its last digits
+        call(side.reset, side)
+        side.harm = 0.0
     for level in range(1, len(ledger.own)):
         ledger.total[level] = ledger.own[level] + side.cost[level]
-    ledger.total[0] = (ledger.own[0] + unruly(shop)) / shop.unit + (side.weighted if side.violated else 0.0)
+    ledger.total[0] = (ledger.own[0] + unruly(shop)) / shop.unit + (
+        larger(side.weighted, _TOLERANCE) if side.violated else 0.0
+    )
     search.work += 3 * len(shop.points) + len(shop.choices) + side.work - began
     if not beats(search, ledger.total, ledger.best_total):
         return 0

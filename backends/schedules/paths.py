@@ -18,7 +18,7 @@ class Path(Struct):
 def trace(path: Path, shop: Shop, state: State, point: int) -> None:
     """Of arcs that are as tight as each other, one is taken at random."""
     path.points = path.seats = 0
-    while 0 < point < len(shop.points):
+    while point:
         path.point[path.points] = point
         path.points += 1
         tightest, latest, luck = -1, shop.floor[point], 0
@@ -29,7 +29,7 @@ def trace(path: Path, shop: Shop, state: State, point: int) -> None:
             elif time == latest:
                 luck += 1
                 tightest = arc if (random_bits(state) & 0xFFFF) * luck < 0x10000 else tightest
-        if tightest < 0:
+        if tightest < 0 or shop.source[tightest] == len(shop.points):
             break
         path.seat[path.seats] = shop.seat_of[tightest]
         path.seats += shop.seat_of[tightest] >= 0

@@ -90,13 +90,15 @@ class Planner:
         return [search]
 
     def _run_out(self) -> None:
-        worker, work, spent = self.worker, float(_FIRST_ROUND * len(self.workshop.points)), 0.0
+        worker, spent = self.worker, 0.0
+        work = least = float(_FIRST_ROUND * len(self.workshop.points))
         while worker.running:
             left = legs.left(worker)
             if self.methods == [self.evolution] and self.horizon:
                 work = min(work, (spent + left) / _MEETINGS)
             elif (1 + _GROWTH) * work > left:
                 work = max(left, work / 8)
+            work = max(work, least)
             self._round(work)
             work, spent = work * _GROWTH, spent + work
             if worker.welcome():

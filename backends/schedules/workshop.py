@@ -58,7 +58,10 @@ class Workshop:
     def snapshot_of(self, values: Array) -> Snapshot:
         """From the values of a search."""
         values = np.pad(values, (0, len(self.schedule.sizes) - len(values)))
-        time, floor = np.maximum(self._times(values), self.points["low"]), self.points["low"].copy()
+        time, floor = (
+            self._times(values).clip(max=self.points["high"]).clip(self.points["low"]),
+            self.points["low"].copy(),
+        )
         key, floor[self.restless] = time + self.points["offset"], time[self.restless]
         if sequences := self.schedule.sequences:
             deals, (machine, rank) = sequences.deals, sequences.deals.read(values)

@@ -145,6 +145,15 @@ class Points:
         parent = summed.nonzero()[0][owners(offsets)]
         found = [(items, gate[parent], parent)]
 
+        # Floats that must round as written keep their constant factors.
+        parent = (is_open & ((op == Op.MULTIPLY) | (op == Op.DIVIDE)) & circuit.real[nodes]).nonzero()[0]
+        pairs, divides = circuit.arguments(nodes[parent])[0].as_real(), op[parent] == Op.DIVIDE
+        at = 2 * np.arange(len(parent)) + (~pairs.symbolic[::2] & ~divides)
+        is_scaled = ~pairs.symbolic[at ^ 1] & (pairs.const[at ^ 1] != 0)
+        parent, items, factor = parent[is_scaled], pairs[at[is_scaled]], pairs.const[at[is_scaled] ^ 1]
+        factor = np.where(divides[is_scaled], 1 / factor, factor)
+        found.append((Terms(items.node, items.coef * factor, items.const * factor), gate[parent], parent))
+
         parent = ((op == Op.MULTIPLY) & ~gate.symbolic & ~self.is_part(nodes)).nonzero()[0]
         flag, other, is_gated = self.gated(nodes[parent])
         found.append((other[is_gated], flag[is_gated], parent[is_gated]))
@@ -166,7 +175,7 @@ class Points:
         factors = self.circuit.arguments(products)[0].as_real()
         low, high = self.circuit.bounds(factors)
         is_gate = (low == 0) & (high == 1) & (np.abs(factors.coef) == 1) & ~self.circuit.real[factors.node]
-        is_gate &= self.is_part(factors.node)
+        is_gate &= self.is_part(factors.node) & factors.symbolic[np.arange(len(factors)) ^ 1]
         at = 2 * np.arange(len(products)) + ~is_gate[::2]
         return factors[at], factors[at ^ 1], is_gate[at]
 

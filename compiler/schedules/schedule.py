@@ -16,7 +16,7 @@ from lsm.compiler.schedules.resources import Resources
 from lsm.compiler.schedules.sequences import Sequences
 from lsm.compiler.structure.outline import Outline, Structure
 
-_LATEST = 2.0**50  # times are doubles
+_LATEST = 2.0**48  # times are doubles
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,8 @@
-% Both kinds prune a tree search, but only stand in the way of a local one.
+% These prune a tree search, but only stand in the way of a local one.
 predicate symmetry_breaking_constraint(var bool: b) = true;
-predicate redundant_constraint(var bool: b) = true;
+
+% These stay, since some models have variables that get their values from nothing else.
+predicate redundant_constraint(var bool: b) = b;
 
 % An index is shifted without the annotation `domain`, which would only punch holes that hold anyway.
 predicate array_var_bool_element_nonshifted(var int: i, array[int] of var bool: x, var bool: y) =

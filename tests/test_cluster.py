@@ -22,6 +22,7 @@ from lsm import models
 from lsm.backends import BACKENDS
 from lsm.backends.engine.run import Limits, Outcome, search
 from lsm.backends.engine.worker import Migrant
+from lsm.cluster import archipelago
 from lsm.cluster.finds import Finds
 from lsm.cluster.parcel import pack
 
@@ -303,7 +304,8 @@ def test_under_steps_a_lost_island_is_run_again(cluster, cut, tmp_path):
     assert result.stats["islands_lost"] == 1
 
 
-def test_no_workers_and_then_no_scheduler(cut, tmp_path, caplog):
+def test_no_workers_and_then_no_scheduler(cut, tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("distributed"), "propagate", True)
     with Cluster(tmp_path) as cluster:
         with pytest.raises(lsm.Error, match="has no worker"):
             cut.solve(cluster=cluster.address, time=0.1)
@@ -317,11 +319,16 @@ def test_no_workers_and_then_no_scheduler(cut, tmp_path, caplog):
     assert_checked(cut, result)
     assert result.objective >= found[0].objective
     assert f"the scheduler at {cluster.address} was lost" in caplog.text
+    assert "Traceback" not in caplog.text
 
 
-def test_nobody_at_the_address(cut):
+@pytest.mark.parametrize("listens", [False, True])
+def test_nobody_at_the_address(cut, listens, monkeypatch):
+    monkeypatch.setattr(archipelago, "_LEAST_PATIENCE", 0.2)
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
+        if listens:
+            unheard.listen()
         with pytest.raises(lsm.Error, match="no Dask scheduler answered"):
             cut.solve(cluster=f"tcp://127.0.0.1:{unheard.getsockname()[1]}", time=0.1)
 

@@ -14,11 +14,13 @@ from typing import Any
 
 from distributed import Client, KilledWorker
 
+from lsm.cluster.connection import connect, disconnect
 from lsm.cluster.island import Ending, News, Report, inhabit, visit
 from lsm.compiler.columns import Array
 from lsm.dsl.errors import Error
 
-_CENSUS_SECONDS, _CLOSING_SECONDS = 0.25, 0.5
+_CENSUS_SECONDS = 0.25
+_SLOWEST_UPLOAD = 1e5  # bytes a second
 _DISTRIBUTION = "lsm-solver"
 
 
@@ -27,7 +29,7 @@ class Link:
 
     def __init__(self, cluster: Client | str, parcel: bytes, patience: float) -> None:
         self._is_own, self._parcel = isinstance(cluster, str), parcel
-        self.client = _connect(cluster, patience) if isinstance(cluster, str) else cluster
+        self.client = connect(cluster, patience) if isinstance(cluster, str) else cluster
         if self.client.status != "running":
             raise Error("the Dask client is not connected to a scheduler")
         self.address: str = self.client.scheduler.address
@@ -36,6 +38,7 @@ class Link:
         self.changed, self.closed = threading.Event(), threading.Event()
         self._uploading = threading.Lock()
         self._uploaded: Any = None
+        self._upload_due = 0.0
         threading.Thread(target=self._count_workers, daemon=True).start()
 
     @property
@@ -44,7 +47,7 @@ class Link:
 
     @property
     def is_uploading(self) -> bool:
-        return self._uploading.locked()
+        return self._uploading.locked() and perf_counter() < self._upload_due
 
     def wait(self, seconds: float) -> None:
         self.changed.wait(seconds)
@@ -54,6 +57,7 @@ class Link:
         """Workers fetch it from each other. It is sent again only if all that had it have died."""
         with self._uploading:
             if self._uploaded is None or self._uploaded.status != "finished":
+                self._upload_due = perf_counter() + len(self._parcel) / _SLOWEST_UPLOAD
                 self._uploaded = self.client.scatter(self._parcel, workers=[worker], hash=False)
                 self.uploads += 1
             return self._uploaded
@@ -62,13 +66,7 @@ class Link:
         self.closed.set()
         self._uploaded = None
         if self._is_own:
-            closing = threading.Thread(target=self._close_client, daemon=True)
-            closing.start()
-            closing.join(_CLOSING_SECONDS)
-
-    def _close_client(self) -> None:
-        with suppress(OSError):
-            self.client.close()
+            disconnect(self.client)
 
     def _count_workers(self) -> None:
         while not self.closed.is_set():
@@ -76,15 +74,6 @@ class Link:
                 self.workers, self.heard = self.client.nthreads(), perf_counter()
                 self.changed.set()
             self.closed.wait(_CENSUS_SECONDS)
-
-
-def _connect(address: str, patience: float) -> Client:
-    try:
-        return Client(address, timeout=patience, set_as_default=False)
-    except OSError:
-        raise Error(f"no Dask scheduler answered at {address!r} within {patience:g} s") from None
-    except ValueError as error:
-        raise Error(f"{address!r} is not a scheduler's address such as tcp://HOST:8786: {error}") from None
 
 
 class Envoy:

@@ -97,3 +97,14 @@ def test_the_readme_lists_every_page():
     assert set(PAGES) - {"README.md"} <= set(
         re.findall(r"\(docs/(?:specialists/)?(.+?)\)", text_of("README.md"))
     )
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_links_lead_somewhere(name):
+    prose = re.sub(r"`[^`\n]*`", "", BLOCK.sub("", text_of(name)))
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+        target = PAGES[name].parent / path if path else PAGES[name]
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings], anchor

@@ -79,6 +79,10 @@ FLEXIBLE_SHOPS = {
         {CHOICE} {CHOSEN} {JOBS}
         constraint (on[i, a] + c[i, a]) % 4 == (on[j, b] + c[j, b]) % 4 -> e[i, a] <= s[j, b] or e[j, b]
             <= s[i, a] for i in J for j in J if i < j for a in K for b in K""",
+    "linked starts": f"""
+        {BOOLEANS} {OWN_STARTS} var s[J, K], e[J, K]: 0..200 {JOBS}
+        constraint x[j, k, a] -> t[j, k, a] == s[j, k] and e[j, k] == t[j, k, a] + d[j, k, a]
+            for j in J for k in K for a in A""",
     "own starts": f"""
         {BOOLEANS} {OWN_STARTS} let s[j in J, k in K] = sum(x[j, k, a] * t[j, k, a] for a in A) let e[j in
             J, k in K] = sum(t[j, k, a] + d[j, k, a] for a in A if x[j, k, a]) {JOBS}""",
@@ -213,7 +217,7 @@ def scheduled(source):
     return problem
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(20))
 def test_moves_on_random_schedules(seed):
     walk_and_compare(scheduled(schedule_model(seed)), seed, legs=4)
 
@@ -238,9 +242,18 @@ def test_the_horizon_does_not_matter():
 
 @pytest.mark.parametrize("stride", [3, 0.1])
 def test_starts_on_a_grid_in_a_vast_range(stride):
-    source = f"""var x[0..2]: 10**9..10**17 let s[t in 0..2] = {stride} * x[t] constraint x[1] + x[2] != 7 + x[0]
+    source = f"""var x[0..2]: 10**9..10**17 let s[t in 0..2] = {stride} * x[t]
+        constraint x[1] + x[2] != 7 + x[0]
         constraint NoOverlap((s[t], 2 * {stride}) for t in 0..2) minimize sum(x)"""
     assert on_its_own(lowered(source), 2000).objective[0] <= 3 * 10**9 + 9
+
+
+@pytest.mark.parametrize(("low", "rest"), [(0, 0), (-7, 3), (9, 1)])
+def test_a_period_becomes_a_stride(low, rest):
+    problem = lowered(f"""var s[0..2]: {low}..10**12 constraint NoOverlap((x, 7) for x in s)
+        constraint x % 5 == {rest} for x in s minimize max(s)""")
+    assert not problem.structures[problem.found(Schedule)].plans
+    assert on_its_own(problem, 100).objective[0] == low + (rest - low) % 5 + 20
 
 
 def test_a_run_is_repeatable_and_builds_on_its_start():

@@ -16,7 +16,7 @@ from lsm.backends.schedules.ledger import (
     time_all,
     unruly,
 )
-from lsm.backends.schedules.proposals import Proposer
+from lsm.backends.schedules.proposer import Proposer
 from lsm.backends.schedules.shop import Shop, larger
 from lsm.compiler.native import Reals, Struct, call, entry, kernel
 from lsm.compiler.proximity.state import uniform

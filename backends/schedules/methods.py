@@ -11,6 +11,7 @@ from lsm.backends.schedules import dispatch, estimates, justification, populatio
 from lsm.backends.schedules.annealing import Annealer, anneal
 from lsm.backends.schedules.paths import Path
 from lsm.backends.schedules.population import Population
+from lsm.backends.schedules.proposer import Proposer
 from lsm.backends.schedules.workshop import Snapshot, Workshop
 
 _TABU_MEMBERS, _TABU_RUNS, _TENURE = 8, 200, 4
@@ -147,7 +148,7 @@ class Cooling:
         return float(annealer.hot * (annealer.cold / annealer.hot) ** done)
 
 
-def _new_proposer(workshop: Workshop, sticks: bool) -> proposals.Proposer:
+def _new_proposer(workshop: Workshop, sticks: bool) -> Proposer:
     shop, points, rest, count = workshop.shop, workshop.points, workshop.rest, len(workshop.points)
     seats, tasks = shop.seats.columns[: shop.first_ring], shop.tasks.columns[shop.task_of[shop.task_of > 0]]
     seated, restless = np.count_nonzero(seats["arc"] >= 0), len(workshop.restless)
@@ -162,7 +163,7 @@ def _new_proposer(workshop: Workshop, sticks: bool) -> proposals.Proposer:
     odds[proposals.SIDE] = has_side_moves * (0.05 * count + 0.2 * len(rest.space.free))
     is_costly = points["stop_charge"] > points["first_charge"]
     is_costly |= points["high"] < np.median(points["high"]) if is_costly.any() else True
-    return proposals.Proposer(
+    return Proposer(
         odds=np.append(odds.cumsum()[:-1] / odds.sum(), 1),
         focus=_FOCUS if len(workshop.schedule.arcs) and not shop.is_listed else 0,
         path=Path(point=count, seat=count),

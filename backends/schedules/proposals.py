@@ -1,41 +1,16 @@
 """The moves of annealing: of a seat, a point in the order, a choice or a floor, or the side search's."""
 
-import math
-
-import numpy as np
-
 from lsm.backends.engine.search import assign, discard, spell_out
-from lsm.backends.parts.repertoire import Repertoire, choose, propose
-from lsm.backends.schedules.edits import drag, touch
-from lsm.backends.schedules.paths import Path, trace
-from lsm.backends.schedules.shop import NEVER, Shop, is_allowed, larger
-from lsm.compiler.native import Indices, Reals, Struct, call, entry, kernel
-from lsm.compiler.proximity.state import State, below, random_bits, uniform
-from lsm.compiler.schedules.charges import LINEAR
+from lsm.backends.parts.repertoire import choose, propose
+from lsm.backends.schedules.edits import drag
+from lsm.backends.schedules.proposer import Proposer, any_distance, critical_path
+from lsm.backends.schedules.shop import NEVER, Shop, is_allowed
+from lsm.backends.schedules.waiting import pull, refloor, set_floor, wait
+from lsm.compiler.native import call, entry, kernel
+from lsm.compiler.proximity.state import State, below, uniform
 
 SHIFT, SWAP, HURRY, REORDER, CHOOSE, WAIT, SIDE = range(7)
-_PATH_USES = 6
-_MOST_PULLS = 256
 _LONGEST_CHAIN = 12
-
-
-class Proposer(Struct):
-    odds: Reals  # by kind, cumulative
-    focus: float  # the share of moves that are of a critical point
-    path: Path
-    path_uses: int
-    costly: Indices  # points that can have a cost
-    restless: Indices  # points that may do better by waiting
-    sticks: int  # whether points that gain by waiting keep their times until a move says otherwise
-    longest: int  # the most seats that a machine has
-    side_moves: Repertoire
-    pulls: Indices
-
-
-@kernel
-def any_distance(state: State, most: float) -> float:
-    """From 1 to `most` + 1, with all magnitudes alike."""
-    return math.exp(uniform(state) * math.log(most + 1))
 
 
 @kernel
@@ -47,47 +22,6 @@ def walk(shop: Shop, seat: int, steps: int) -> int:
             break
         seat = following
     return seat
-
-
-@kernel
-def set_floor(shop: Shop, point: int, time: float) -> None:
-    shop.floor[point] = larger(shop.points[point].low, min(time, shop.points[point].high))
-    touch(shop, point)
-
-
-@kernel
-def pull(proposer: Proposer, shop: Shop, point: int, time: float) -> None:
-    """Wish a point to a time, and lower the floors of those in its way."""
-    set_floor(shop, point, time)
-    shop.key[point], proposer.pulls[0], waiting = shop.floor[point], point, 1
-    for _ in range(_MOST_PULLS):
-        if not waiting:
-            return
-        waiting -= 1
-        point = proposer.pulls[waiting]
-        for arc in range(shop.into[point], shop.into[point + 1]):
-            source, latest = shop.source[arc], shop.key[point] - shop.amount[arc]
-            if shop.time[source] > latest and 0 < source < len(shop.points) and waiting < len(proposer.pulls):
-                set_floor(shop, source, min(latest, shop.floor[source]))
-                shop.key[source], proposer.pulls[waiting] = latest, source
-                waiting += 1
-
-
-@kernel
-def critical_path(proposer: Proposer, shop: Shop, state: State) -> Path:
-    if proposer.path_uses <= 0:
-        point = 0
-        for _ in range(8):
-            point = proposer.costly[below(state, len(proposer.costly))]
-            paid = shop.time[point] - shop.points[point].high > 0
-            for at in range(shop.points[point].first_charge, shop.points[point].stop_charge):
-                paid |= shop.charges[at].paid != 0
-            if paid:
-                break
-        trace(proposer.path, shop, state, point)
-        proposer.path_uses = _PATH_USES
-    proposer.path_uses -= 1
-    return proposer.path
 
 
 @kernel
@@ -122,22 +56,6 @@ def move_seat(proposer: Proposer, shop: Shop, state: State, swaps: bool) -> bool
     if is_made and len(proposer.restless):
         refloor(proposer, shop, state, leader, shop.seats[number].point, start)
     return bool(is_made)
-
-
-@kernel
-def refloor(proposer: Proposer, shop: Shop, state: State, leader: int, moved: int, start: float) -> None:
-    """Some seats were rearranged, which began at `start`. They would mostly be wrong to keep their floors."""
-    luck = random_bits(state)
-    if luck & 3:
-        set_floor(shop, moved, NEVER)
-    if proposer.sticks and shop.points[leader].gains_by_waiting:
-        set_floor(shop, leader, start - shop.points[leader].offset)
-        seat, last = shop.points[leader].first_seat, shop.place[moved]
-        while luck & 12 and shop.seats[seat].task and seat < shop.first_ring:
-            seat = shop.seats[seat].next
-            if not 0 < shop.place[shop.seats[seat].point] <= last:
-                break
-            set_floor(shop, shop.seats[seat].point, NEVER)
 
 
 @kernel
@@ -253,30 +171,6 @@ def change_choice(proposer: Proposer, shop: Shop, state: State) -> bool:
     if not seat_near(proposer, shop, state, number, shop.time[seat.point]):
         return False
     return not task or below(state, 2) == 0 or trade_places(shop, number, ring, place)
-
-
-@kernel
-def wait(proposer: Proposer, shop: Shop, state: State) -> bool:
-    number = proposer.restless[below(state, len(proposer.restless))]
-    point, luck = shop.points[number], below(state, 8)
-    stride = point.stride if point.stride else 1.0
-    most = (point.high - point.low if luck == 2 else 2 * shop.unit) / stride
-    step = stride * np.floor(any_distance(state, min(most, 1e15))) * (2 * below(state, 2) - 1)
-    if luck == 0:
-        set_floor(shop, number, NEVER)
-        return bool(shop.floor[number] != shop.former_floor[number])
-    if luck == 1 and point.first_charge < point.stop_charge:
-        at = point.first_charge + below(state, point.stop_charge - point.first_charge)
-        kink = -shop.charges[at].slope * shop.amount[shop.first_shift + at]
-        kink = point.high if shop.charges[at].shape == LINEAR or abs(kink) == math.inf else kink
-        step = stride * np.floor((kink - shop.time[number]) / stride + 0.5)
-    if luck >= 6 and shop.is_listed and proposer.sticks:  # a lane has no arcs to pull or push along
-        first, length = shop.place[number], int(any_distance(state, len(shop.points)))
-        for place in range(max(1, first - length), first + 1):
-            if shop.points[shop.order[place]].gains_by_waiting:
-                set_floor(shop, shop.order[place], shop.time[shop.order[place]] + step)
-    pull(proposer, shop, number, shop.time[number] + step)
-    return bool(step != 0)
 
 
 @kernel

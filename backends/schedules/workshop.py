@@ -10,6 +10,7 @@ from lsm.backends.engine import legs
 from lsm.backends.engine.specialist import side_worker
 from lsm.backends.engine.worker import Worker
 from lsm.backends.schedules import dispatch, edits, lanes, layout, ledger, lists
+from lsm.backends.schedules.arranging import arrange
 from lsm.backends.schedules.graph import Graph
 from lsm.backends.schedules.ledger import Flag, Ledger
 from lsm.backends.schedules.shop import NEVER, Domain, Shop
@@ -41,7 +42,7 @@ class Workshop:
         self.priority = dispatch.latest_starts(self.shop)
         for key, floor in dispatch.rules(self.shop, self.priority):
             self.shop.key[:-1], self.shop.floor[:-1] = key, floor
-            (edits.arrange if graph.is_listed else dispatch.dispatch)(self.shop)
+            (arrange if graph.is_listed else dispatch.dispatch)(self.shop)
             ledger.appraise(self.ledger)
             if not worker.running:
                 break
@@ -81,7 +82,7 @@ class Workshop:
         shop.value[:-1], shop.key[:-1] = snapshot.values, snapshot.key
         shop.floor[:-1] = snapshot.floor if waits else self.points["low"]
         dispatch.allow_choices(shop)
-        edits.arrange(shop)
+        arrange(shop)
 
     def consider(self, snapshot: Snapshot) -> bool:
         """Whether it leads to the best schedule so far."""
@@ -146,9 +147,8 @@ class Workshop:
             chosen=2 * (len(domains) + 8),
             first_moved=count,
             side=self.side.search,
-            **{
-                name: getattr(edits, name).load() for name in ("admit", "choose", "reseat", "undo", "arrange")
-            },
+            **{name: getattr(edits, name).load() for name in ("admit", "choose", "reseat", "undo")},
+            arrange=arrange.load(),
             place_all=lanes.place_all.load() if self.graph.is_listed else 0,
         )
         shop.pushed[:] = NEVER

@@ -13,7 +13,8 @@ _FEWEST_STRIDES = 16
 def tighten_domains(stage: Stage) -> Rewrite | None:
     """Ranges are narrowed in place. Only variables that end up fixed or strided call for a rewrite."""
     circuit, terms = stage.circuit, stage.hard.terms
-    if not (circuit.arity.take(terms.node) < 2 + (circuit.op.take(terms.node) == Op.EXCESS)).any():
+    op = circuit.op.take(terms.node)
+    if not ((circuit.arity.take(terms.node) < 2) | (op == Op.EXCESS) | (op == Op.MODULO)).any():
         return None
     analysis, low, high = stage.analysis, stage.low.copy(), stage.high.copy()
     if not len(terms := terms[analysis.support.is_unary(terms.node)]):

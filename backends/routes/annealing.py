@@ -19,6 +19,7 @@ _LAXITY, _STRICT_FROM = 0.1, 0.7
 # Weights must change slowly: each time that they sink too far and come back, good routes are torn apart.
 _TIGHTEN, _LOOSEN, _URGENT = 1.01, 0.9997, 1.2
 _HEAVIEST = 1e15
+_QUENCH = 0.1  # the last share of a cooling, in which the temperature falls to 0
 _FIRST_PEAK_PRICE = 0.05  # of the true one, so that short routes come before even ones
 
 
@@ -79,7 +80,8 @@ def anneal(annealer: Annealer, search: Search, leg: Leg, work: int) -> int:
         annealer.done = done = progress(leg, search)
         if done >= 1:
             return 0
-        annealer.temperature = annealer.hot * math.pow(annealer.cold / annealer.hot, done)
+        quench = min((1 - done) / _QUENCH, 1.0)
+        annealer.temperature = annealer.hot * math.pow(annealer.cold / annealer.hot, done) * quench
         if judge.peak_column:
             level_peaks(annealer, judge, search)
         for trial in range(_ROUND * (1 + _EXCHANGES)):

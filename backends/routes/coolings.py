@@ -18,10 +18,10 @@ from lsm.compiler.columns import Array
 from lsm.compiler.routes import Routes
 
 _GROWTH = 4
-_FIRST_WORK, _MOST_WORK = 3e4, 1e5  # of one cooling: for each member, and for each two
+_FIRST_WORK, _MOST_WORK = 3e4, 250  # of one cooling: times the members, and times their cube
 _PRELUDE = 0.02  # the share of a limited run that short coolings may take, for an early answer
 # In typical changes. With less than ample work for each member, a cooling starts colder.
-_HOT, _COLD, _LIMIT_WEIGHT, _AMPLE_WORK = 3, 0.03, 10, 3e7
+_HOT, _COLD, _LIMIT_WEIGHT, _AMPLE_WORK = 2, 0.03, 10, 3e7
 _PRIZE_HEAT, _LIST_HEAT, _RANK_HEAT = 0.5, 0.004, 0.15
 _DIVIDED_WORK = 5000  # for each member, before the threads draw new districts
 _POLISH, _UNBREAKABLE = 0.1, 1e6  # the share of a leg for putting off starts, and the weight of H then
@@ -67,7 +67,7 @@ class Coolings:
         while worker.running:
             left = self._meet()
             if (limits.time is not None or limits.steps is not None) and work > left * _PRELUDE:
-                work = left / max(1, left // (_MOST_WORK * self.members**2))
+                work = left / max(1, left // (_MOST_WORK * self.members**3))
             self._cool(math.inf if work >= left else work, districts.can_divide(router))
             work *= _GROWTH
 

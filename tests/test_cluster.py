@@ -383,6 +383,10 @@ def test_every_bundled_model_travels(name):
     assert str(there).splitlines()[:-1] == str(here).splitlines()[:-1]
 
 
+def test_a_parcel_has_no_spare_room():
+    assert len(pack(lsm.load("queens", n=100_000).grounded)) < 20e6
+
+
 def test_every_backend_travels():
     assert list(pickle.loads(pack(BACKENDS))[0]) == list(BACKENDS)
 

@@ -8,7 +8,9 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import cloudpickle
+import numpy as np
 
+from lsm.compiler.columns import Array, Pool
 from lsm.compiler.foreign.forms import Form
 from lsm.compiler.foreign.function import Function
 from lsm.compiler.foreign.routine import Callee
@@ -29,10 +31,14 @@ def pack(*things: object) -> bytes:
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
-    """Caches, locks and machine code stay behind, and are made anew on the other side."""
+    """Spare room, caches, locks and machine code stay behind, and are made anew on the other side."""
 
     def reducer_override(self, thing: object) -> Any:
         match thing:
+            case np.ndarray() if thing.strides == (0,) and len(thing) > 1:
+                return np.broadcast_to, (thing[:1].copy(), len(thing))
+            case Pool():
+                return _pool, (thing.items,)
             case WeakKeyDictionary():
                 return WeakKeyDictionary, ()
             case Function():
@@ -45,6 +51,12 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             case Entry() | Struct():
                 raise TypeError("kernels and their structs must be made by a module that workers can import")
         return super().reducer_override(thing)
+
+
+def _pool(items: Array) -> Pool:
+    pool = Pool(items.dtype)
+    pool.extend(items)
+    return pool
 
 
 def _callee(

@@ -3,7 +3,6 @@
 import io
 import pickle
 import pkgutil
-from collections.abc import Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -11,9 +10,6 @@ import cloudpickle
 import numpy as np
 
 from lsm.compiler.columns import Array, Pool
-from lsm.compiler.foreign.forms import Form
-from lsm.compiler.foreign.function import Function
-from lsm.compiler.foreign.routine import Callee
 from lsm.compiler.native import Struct
 from lsm.compiler.native.entries import Entry
 from lsm.dsl.errors import Error
@@ -31,7 +27,7 @@ def pack(*things: object) -> bytes:
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
-    """Spare room, caches, locks and machine code stay behind, and are made anew on the other side."""
+    """Spare room, caches and machine code stay behind, and are made anew on the other side."""
 
     def reducer_override(self, thing: object) -> Any:
         match thing:
@@ -41,11 +37,6 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
                 return _pool, (thing.items,)
             case WeakKeyDictionary():
                 return WeakKeyDictionary, ()
-            case Function():
-                return Function, (thing.name, thing.callable), {"gave_float": thing.gave_float}
-            case Callee():
-                is_native = thing.native is not None
-                return _callee, (thing.function, thing.forms, thing.takes_floats, is_native, thing.kind)
             case Entry() if thing.function.__module__ != "__main__":
                 return pkgutil.resolve_name, (f"{thing.function.__module__}:{thing.function.__qualname__}",)
             case Entry() | Struct():
@@ -57,13 +48,3 @@ def _pool(items: Array) -> Pool:
     pool = Pool(items.dtype)
     pool.extend(items)
     return pool
-
-
-def _callee(
-    function: Function, forms: Sequence[Form], takes_floats: bool, is_native: bool, kind: type | None
-) -> Callee:
-    if not is_native:
-        return Callee(function, forms, takes_floats, None, kind)
-    from lsm.compiler.foreign.jit import compiled
-
-    return Callee(function, forms, takes_floats, *compiled(function, forms, takes_floats))

@@ -224,3 +224,14 @@ def test_starts_are_put_off_where_lateness_is_rewarded():
     result = lsm.compile(source, **given).solve(steps=300_000, threads=1)
     assert result.status == "feasible"
     assert sum(result["s"].values()) > given["ready"][1:].sum() + 24 * 700
+
+
+def test_a_start_that_is_an_expression_is_left_to_the_blocks():
+    source = """
+        var r: permutation(0..3)
+        var x[0..3], y: 0..50
+        let s[t in 0..3] = x[t] * (1 + y % 2)
+        constraint s[a] + 2 <= s[b] for (a, b) in pairwise(r)
+        minimize sum(s)
+    """
+    assert lsm.compile(source).solve(steps=50_000, threads=1).objective == [12]

@@ -74,7 +74,9 @@ class Run:
         circuit = problem.grounded.circuit
         check = _CHECK_SECONDS_A_NODE * len(circuit) + _CHECK_SECONDS_A_LEVEL * int(circuit.level.max())
         self.deadline -= min(self.deadline / 2, check)
-        self._patience = max(0.5, problem.size / 1000) if unlimited and limits.target is None else math.inf
+        self._patience = (
+            max(0.5, problem.size / 1000 - 1) if unlimited and limits.target is None else math.inf
+        )
         self.supervisor = Supervisor(circuit.routines, self.stop, is_timed=limits.steps is None)
         self.workers = [Worker(self, index) for index in range(limits.threads)]
         self.meeting = Meeting(limits.threads)

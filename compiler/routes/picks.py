@@ -80,7 +80,9 @@ class Picks:
                 found.append(Limits(atoms[some], own[some], data[some], 0, np.full(size, -1), np.zeros(size)))
                 continue
             entries = self._entries(picked[element[some[:1]]], size)
-            starts = np.where(entries.symbolic, self._circuit.first[entries.node], -1)
+            starts = np.where(
+                self._circuit.op[entries.node] == Op.VARIABLE, self._circuit.first[entries.node], -1
+            )
             slopes = distinct(entries.coef[entries.symbolic])
             is_plain = (self._circuit.op[entries.node] <= Op.VARIABLE) & (reading.role[starts] == OTHER)
             if len(slopes) != 1 or not is_plain.all() or (own_coef[some] != -slopes[0])[own[some] >= 0].any():

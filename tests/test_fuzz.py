@@ -1,0 +1,254 @@
+"""Damaged input gives a result or an error that says where, and never a traceback, a hang or a crash.
+
+For more seeds: `python tests/test_fuzz.py KIND FIRST_SEED COUNT`.
+"""
+
+import contextlib
+import faulthandler
+import io
+import json
+import logging
+import os
+import re
+import sys
+import tempfile
+import traceback
+import warnings
+from functools import cache
+from pathlib import Path
+from random import Random
+
+os.environ["LSM_BOUNDS_CHECK"] = "1"
+
+import damage
+import networkx as nx
+import numpy as np
+import pytest
+import xlsxwriter
+from odd_instances import odd_instance
+
+import lsm
+from lsm import loading, models
+
+DOCS = Path(__file__).parent.parent / "docs"
+MODELS = [
+    (models.source(name), json.loads(Path(sample).read_text("utf-8")) if sample else {})
+    for name in models.names()
+    for sample in [models.sample(name)]
+]
+EXAMPLES = [
+    (block or quoted, {})
+    for page in sorted(DOCS.rglob("*.md"))
+    for block, quoted in re.findall(r'(?s)```lsm\n(.*?)```|"""(.*?)"""', page.read_text("utf-8").replace("\n... ", "\n"))
+]
+
+POINTS = "EDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n1 0 0\n2 3 4\n3 6 0\n4 2 9\n"
+LOADS = "DEMAND_SECTION\n1 0\n2 3\n3 4\n4 2\nDEPOT_SECTION\n1\n-1\n"
+INSTANCES = {
+    "a.cnf": "c note\np cnf 3 3\n1 -2 0\n2 0\n-1 -3 0\n",
+    "old.wcnf": "p wcnf 3 4 10\n10 1 -2 0\n4 3 0\n11 2 0\n1 -1 0\n",
+    "new.wcnf": "h 1 -2 0\n4 3 0\nh 2 0\n2 -1 0\n",
+    "a.gset": "4 3\n1 2 1\n2 3 -1\n3 4 2\n",
+    "a.hcp": "TYPE: HCP\nDIMENSION: 3\nEDGE_DATA_FORMAT: ADJ_LIST\nEDGE_DATA_SECTION\n1 2 -1\n2 3 -1\n-1\n",
+    "points.tsp": f"NAME: a\nTYPE: TSP\nDIMENSION: 4\n{POINTS}EOF\n",
+    "earth.tsp": f"TYPE: TSP\nDIMENSION: 4\n{POINTS.replace('EUC_2D', 'GEO')}",
+    "matrix.tsp": "TYPE: TSP\nDIMENSION: 4\nEDGE_WEIGHT_TYPE: EXPLICIT\nEDGE_WEIGHT_FORMAT: UPPER_ROW\n"
+    "EDGE_WEIGHT_SECTION\n1 2 3\n4 5\n6\nEOF\n",
+    "loads.vrp": f"TYPE: CVRP\nDIMENSION: 4\nCAPACITY: 6\n{POINTS}{LOADS}",
+    "windows.vrp": f"TYPE: VRPTW\nDIMENSION: 4\nVEHICLES: 2\nCAPACITY: 6\nSERVICE_TIME: 1\n{POINTS}"
+    f"TIME_WINDOW_SECTION\n1 0 99\n2 0 20\n3 5 30\n4 10 40\n{LOADS}",
+    "solomon.txt": "C1\n\nVEHICLE\nNUMBER CAPACITY\n2 9\n\nCUSTOMER\n"
+    "CUST NO. XCOORD. YCOORD. DEMAND READY TIME DUE DATE SERVICE TIME\n\n"
+    "0 0 0 0 0 99 0\n1 3 4 5 0 20 1\n2 6 0 5 4 30 1\n",
+    "a.jss": "3 2\n0 3 1 2\n1 4 0 1\n0 2 1 2\n",
+    "a.sm": "****\nfile with basedata : a.bas\njobs (incl. supersource/sink ): 4\nhorizon : 9\nRESOURCES\n"
+    "- renewable : 1 R\n- nonrenewable : 0 N\n- doubly constrained : 0 D\n****\nPRECEDENCE RELATIONS:\n"
+    "jobnr. #modes #successors successors\n1 1 2 2 3\n2 1 1 4\n3 1 1 4\n4 1 0\n****\nREQUESTS/DURATIONS:\n"
+    "jobnr. mode duration R 1\n----\n1 1 0 0\n2 1 3 2\n3 1 4 1\n4 1 0 0\n****\n"
+    "RESOURCEAVAILABILITIES:\nR 1\n2\n****\n",
+    "a.fzn": "array [1..2] of int: c = [2, -3];\nvar 1..3: x :: output_var;\nvar {1, 2, 4}: y;\n"
+    "var 1..3: z;\nvar bool: b;\nvar int: t :: is_defined_var;\n"
+    "array [1..3] of var int: a :: output_array([1..3]) = [x, y, z];\n"
+    "constraint int_lin_le_reif(c, [x, y], 1, b);\nconstraint fzn_all_different_int(a);\n"
+    "constraint array_var_int_element(z, a, t) :: defines_var(t);\nconstraint bool_clause([b], []);\n"
+    "constraint fzn_cumulative(a, [1, 2, 1], [1, 1, 2], 2);\nconstraint set_in(x, 1..2);\n"
+    "constraint int_div(y, 2, x);\nsolve :: int_search(a, first_fail, indomain_min) minimize t;\n",
+}
+GRAPH = nx.Graph([(1, 2, {"weight": 3}), (2, 3, {"weight": 1}), (1, 3, {"weight": 2})])
+GRAPHS = {
+    "a.graphml": "\n".join(nx.generate_graphml(GRAPH)),
+    "a.gml": "\n".join(nx.generate_gml(GRAPH)),
+    "a.col": "p edge 3 2\ne 1 2\ne 2 3\n",
+    "edges.csv": "from,to,weight\n1,2,3\n2,3,1\n4\n",
+}
+PLANTS = """
+    param Plants, Days: set
+    param budget: float
+    param cost[Plants, Days]: int
+    param makes[Plants]: set
+    param orders: table(name: str, due: date, size: float, rush: bool = false)
+    var at[orders]: Plants
+    minimize sum(o.size * cost[at[o], d] + len(makes[at[o]]) for o in orders for d in Days) - budget
+"""
+SHEETS = {
+    "cost": "plant,Mon,Tue\nLyon,4,5\nRome,7,8\n",
+    "makes": "plant,makes\nLyon,a;b\nRome,c\n",
+    "orders": "Orders\n\nname,due,size,rush\nx,2027-04-13,2.5,yes\ny,13.04.2027,$12,\n",
+    "settings": "budget,12\n",
+}
+
+
+def saved(name, content):
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return name
+
+
+def repeated(change, value, random):
+    for _ in range(random.choice([1, 1, 2, 3])):
+        value = change(value, random)
+    return value
+
+
+def built(model, *data, **named):
+    return loading.build(loading.locate(model), data, named, max_terms=200_000)
+
+
+def solved(model, random, **settings):
+    result = model.solve(steps=random.choice([0, 1, 100, 3000, 30_000]), threads=random.choice([1, 2]), **settings)
+    assert model.check(result).objective == result.objective if result.values else True
+    return str(result), result.to_json(explain=True)
+
+
+@cache
+def workbook():
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True, "strings_to_numbers": True}) as book:
+        for title, text in SHEETS.items():
+            sheet = book.add_worksheet(title)
+            for row, line in enumerate(text.splitlines()):
+                sheet.write_row(row, 0, line.split(","))
+        book.get_worksheet_by_name("orders").merge_range("B1:D1", "", None)
+        book.get_worksheet_by_name("orders").write("B4", 46490, book.add_format({"num_format": 14}))
+    return content.getvalue()
+
+
+def model_text(random, harm):
+    text, data = random.choice(MODELS + EXAMPLES)
+    built(saved("a.lsm", harm(damage.garbled, re.sub("#.*", "", text))), data).prepare()
+
+
+def model_meaning(random, harm):
+    text, data = random.choice(MODELS)
+    if random.random() < 0.5:
+        text = harm(damage.reworded, text)
+    if random.random() < 0.8:
+        data = harm(damage.strained, data)
+    solved(built(saved("a.lsm", text), saved("a.json", json.dumps(data))), random)
+
+
+def specialists(random, harm):
+    text, data = odd_instance(random)
+    solved(built(saved("a.lsm", text), saved("a.json", json.dumps(data))), random)
+
+
+def json_data(random, harm):
+    text, data = random.choice(MODELS)
+    change = random.choice([damage.misshapen, damage.misshapen, damage.garbled])
+    built(saved("a.lsm", text), saved("a.json", harm(change, json.dumps(data))))
+
+
+def instance(random, harm):
+    name, text = random.choice(list(INSTANCES.items()))
+    solved(built(saved(name, harm(damage.garbled, text))), random)
+
+
+def graph(random, harm):
+    name, text = random.choice(list(GRAPHS.items()))
+    built("maxcut", G=saved(name, harm(damage.garbled, text)))
+
+
+def sheets(random, harm):
+    victim = random.choice(list(SHEETS))
+    texts = SHEETS | {victim: harm(damage.garbled, SHEETS[victim])}
+    built(saved("a.lsm", PLANTS), *(saved(f"{title}.csv", text) for title, text in texts.items()))
+
+
+def book(random, harm):
+    built(saved("a.lsm", PLANTS), saved("a.xlsx", damage.scrambled(workbook(), random)))
+
+
+def array(random, harm):
+    content = io.BytesIO()
+    np.save(content, np.arange(9).reshape(3, 3).astype(random.choice(["i8", "f4", "u8", ">i2"])))
+    built("tsp", dist=saved("a.npy", harm(damage.scrambled, content.getvalue())))
+
+
+@cache
+def plan(name):
+    model = lsm.load(name)
+    return model, model.solve(steps=1000, threads=1)
+
+
+def start(random, harm):
+    model, result = plan(random.choice(["knapsack", "tsp", "cvrp", "jobshop", "roster", "steiner"]))
+    name = random.choice(["a.json", "a.json", "a.csv", "a.xlsx"])
+    if name == "a.json":
+        saved(name, harm(damage.misshapen, json.dumps({"values": result.values})))
+    else:
+        result.save(name)
+        content = Path(name).read_bytes()
+        saved(name, harm(damage.garbled, content.decode()) if name == "a.csv" else damage.scrambled(content, random))
+    with contextlib.suppress(lsm.Error):
+        model.check(name)
+    solved(model, random, **random.choice([{"start": name}, {"fix": name}, {"start": name, "fewest_changes": True}]))
+
+
+KINDS = {
+    kind.__name__: kind
+    for kind in (model_text, model_meaning, specialists, json_data, instance, graph, sheets, book, array, start)
+}
+
+
+def attempt(kind, seed):
+    """The error that the damaged input gets, if any."""
+    random = Random(seed)
+    try:
+        KINDS[kind](random, lambda change, value: repeated(change, value, random))
+    except lsm.Error as error:
+        return error
+    return None
+
+
+def is_located(error):
+    return error.place is not None or re.search(r"\w\.[a-z]{2,7}\b", error.message)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_damage_gives_a_result_or_a_located_error(kind, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    errors = {seed: attempt(kind, seed) for seed in range(30)}
+    assert {seed: error for seed, error in errors.items() if error and not is_located(error)} == {}
+    assert any(errors.values())
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_input_is_valid_before_the_damage(kind, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for seed in range(0 if kind == "model_text" else 3):
+        KINDS[kind](Random(seed), lambda change, value: value)
+
+
+if __name__ == "__main__":
+    kind, first, count = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
+    warnings.simplefilter("error")
+    logging.disable()
+    faulthandler.enable()
+    os.chdir(tempfile.mkdtemp())
+    print("The latest input stays in", os.getcwd())
+    for seed in range(first, first + count):
+        faulthandler.dump_traceback_later(60, exit=True)
+        try:
+            if (error := attempt(kind, seed)) and not is_located(error):
+                print(f"seed {seed}: no place in: {error}")
+        except Exception:
+            print(f"seed {seed}:", traceback.format_exc(limit=-3))

@@ -91,7 +91,9 @@ def strained(data, random):
         if isinstance(value, dict):
             keys = list(value)[:size] if shrinks and all(map(str.isdigit, value)) else value
             return {key: visit(value[key]) for key in keys}
-        return change(value) if type(value) in (int, float) and not shrinks and random.random() < rate else value
+        return (
+            change(value) if type(value) in (int, float) and not shrinks and random.random() < rate else value
+        )
 
     return {name: visit(value) if name in victims else value for name, value in data.items()}
 

@@ -25,16 +25,25 @@ def odd_instance(random):
 
     def numbers(*shape, amounts=None):
         amounts = amounts or random.choice(_AMOUNTS)
-        return [numbers(*shape[1:], amounts=amounts) for _ in range(shape[0])] if shape else random.choice(amounts)
+        return (
+            [numbers(*shape[1:], amounts=amounts) for _ in range(shape[0])]
+            if shape
+            else random.choice(amounts)
+        )
 
     def pairs():
         density = random.choice([0, 0.1, 0.3, 1])
         return [(a, b) for b in members for a in range(b) if random.random() < density]
 
     def network():
-        edges = sorted({*pairs(), *((random.randrange(b), b) for b in members[1 : random.choice([-1, 99, 99])])})
+        edges = sorted(
+            {*pairs(), *((random.randrange(b), b) for b in members[1 : random.choice([-1, 99, 99])])}
+        )
         edges += [(0, 0)] * (size > 0 and random.random() < 0.2)
-        return {"nodes": [*members], "edges": [[*e, w] for e, w in zip(edges, numbers(len(edges)), strict=True)]}
+        return {
+            "nodes": [*members],
+            "edges": [[*e, w] for e, w in zip(edges, numbers(len(edges)), strict=True)],
+        }
 
     name = random.choice(list(_TERMS))
     dist = numbers(size, size)
@@ -47,7 +56,13 @@ def odd_instance(random):
             scale = random.choice([1, 1, 1e-9, 0.37])
             data = {axis: [scale * number for number in numbers(size)] for axis in "xy"}
         case "cvrp" | "vrptw":
-            data = {"depot": 0, "dist": dist, "demand": numbers(size), "capacity": 5 * numbers(), "vehicles": few}
+            data = {
+                "depot": 0,
+                "dist": dist,
+                "demand": numbers(size),
+                "capacity": 5 * numbers(),
+                "vehicles": few,
+            }
             if name == "vrptw":
                 ready, slack = numbers(size), random.choice([0, 50, 10**4, 10**14])
                 due = [max(0, time) + abs(max(dist[0])) + slack for time in ready]
@@ -67,7 +82,9 @@ def odd_instance(random):
             data = {"jobs": size, "machines": few, "duration": numbers(size, few)}
         case "rcpsp":
             use, arcs = numbers(size, few), pairs()
-            capacity = [abs(max(column)) * random.choice([0, 1, 1, 1, 2]) for column in zip(*use, strict=True)]
+            capacity = [
+                abs(max(column)) * random.choice([0, 1, 1, 1, 2]) for column in zip(*use, strict=True)
+            ]
             successors = [[b for a, b in arcs if a == task] for task in members]
             data = {"duration": numbers(size), "use": use, "capacity": capacity, "successors": successors}
 
@@ -99,12 +116,31 @@ _TERMS = {
 _RESPELLINGS = {
     "tsp": [("cycle", "pairwise"), ("minimize", "maximize"), ("sum(dist", "sum(0.1 * dist")],
     "tsp_points": [("cycle", "pairwise"), ("minimize", "maximize"), ("round", ""), ("hypot", "max")],
-    "cvrp": [("Partition", "Disjoint"), (" + [depot]", ""), ("minimize", "maximize"), ("constraint load", "soft load")],
-    "vrptw": [("Partition", "Disjoint"), ("constraint home", "soft home"), ("minimize", "minimize sum(start) +")],
+    "cvrp": [
+        ("Partition", "Disjoint"),
+        (" + [depot]", ""),
+        ("minimize", "maximize"),
+        ("constraint load", "soft load"),
+    ],
+    "vrptw": [
+        ("Partition", "Disjoint"),
+        ("constraint home", "soft home"),
+        ("minimize", "minimize sum(start) +"),
+    ],
     "steiner": [("Tree", "Connected"), ("constraint served", "soft served"), ("minimize", "maximize")],
     "bounded_tree": [("Tree", "Connected"), ("<=", "=="), ("minimize", "maximize")],
-    "jobshop": [("max(", "sum("), ("<=", "=="), ("minimize", "maximize"), ("max(finish)", "sum(abs(f - 9) for f in finish)")],
+    "jobshop": [
+        ("max(", "sum("),
+        ("<=", "=="),
+        ("minimize", "maximize"),
+        ("max(finish)", "sum(abs(f - 9) for f in finish)"),
+    ],
     "flexible_jobshop": [("max(", "sum("), ("<=", "=="), ("> 0", ">= 0")],
-    "flowshop": [("done[jobs - 1, machines]", "sum(done)"), ("max(", "min("), ("minimize", "maximize"), ("m] + max", "m] * 0.5 + max")],
+    "flowshop": [
+        ("done[jobs - 1, machines]", "sum(done)"),
+        ("max(", "min("),
+        ("minimize", "maximize"),
+        ("m] + max", "m] * 0.5 + max"),
+    ],
     "rcpsp": [("max(", "sum("), ("<=", "=="), ("<=", ">="), ("minimize", "maximize")],
 }

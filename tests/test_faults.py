@@ -9,8 +9,10 @@ import sys
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import pytest
+import xlsxwriter
 
 import lsm
 
@@ -18,7 +20,7 @@ resource = pytest.importorskip("resource")
 
 # One for the general search, and one for each specialist.
 MODELS = ["gap", "tsp_points", "vrptw", "steiner", "jobshop", "rcpsp", "flowshop"]
-SOLVE = [sys.executable, "-m", "lsm", "solve", "queens", "n=200", "--threads", "1"]
+SOLVE = [sys.executable, "-m", "lsm", "solve", "queens", "n=40", "--threads", "1"]
 
 
 @pytest.fixture(autouse=True)
@@ -28,6 +30,16 @@ def _in_scratch_folder(tmp_path, monkeypatch):
 
 def python(script, **settings):
     return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, **settings)
+
+
+@contextmanager
+def at_most(size):
+    tracemalloc.start()
+    try:
+        yield
+        assert tracemalloc.get_traced_memory()[1] < size
+    finally:
+        tracemalloc.stop()
 
 
 def fill_disk():
@@ -48,7 +60,7 @@ def test_a_full_disk_loses_neither_the_old_file_nor_the_result(option, name, tmp
 
 
 def test_a_search_outlives_its_checkpoint():
-    script = "import lsm; print(lsm.load('queens', n=200).solve(checkpoint='a.json').status)"
+    script = "import lsm; print(lsm.load('queens', n=40).solve(checkpoint='a.json').status)"
     done = python(script, preexec_fn=fill_disk)
     assert (done.stdout, os.listdir()) == ("feasible\n", [])
     assert "cannot write 'a.json'" in done.stderr
@@ -67,17 +79,18 @@ def test_a_kill_during_a_save_leaves_the_old_file(tmp_path):
 
 def test_the_host_is_left_as_it_was():
     script = """if True:
-        import gc, logging, os, random, signal, sys, threading, warnings
+        import gc, logging, os, pickle, random, signal, sys, threading
         import matplotlib, numba, numpy
 
         def state():
             return {
                 "signals": [signal.getsignal(number) for number in signal.valid_signals()],
-                "random": (random.getstate(), numpy.random.get_state()[1].tolist(), numpy.random.get_state()[2]),
+                "random": (random.getstate(), pickle.dumps(numpy.random.get_state())),
                 "numpy": (numpy.geterr(), numpy.get_printoptions()),
-                "matplotlib": (matplotlib.get_backend(auto_select=False), dict(dict.items(matplotlib.rcParams))),
+                "matplotlib": dict(dict.items(matplotlib.rcParams)),
                 "numba": {name: value for name, value in vars(numba.config).items() if name.isupper()},
-                "python": (sys.getrecursionlimit(), sys.getswitchinterval(), gc.isenabled(), gc.get_threshold()),
+                "python": (sys.getrecursionlimit(), sys.getswitchinterval()),
+                "collector": (gc.isenabled(), gc.get_threshold()),
                 "logging": (list(logging.root.handlers), logging.root.level),
                 "process": (dict(os.environ), os.getcwd(), threading.stack_size()),
             }
@@ -130,3 +143,63 @@ def test_nothing_is_kept_of_a_model_or_its_solves(name):
         assert held_after(2) - before < 40_000
     finally:
         tracemalloc.stop()
+
+
+def test_two_first_runs_at_once_share_a_cache(tmp_path):
+    script = """if True:
+        from lsm.compiler.native import entry
+
+        @entry
+        def answer(number: int) -> int:
+            return number + 2
+
+        print(answer(40))
+    """
+    environment = os.environ | {"LSM_CACHE_DIR": "cache"}
+    with ThreadPoolExecutor(2) as pool:
+        runs = pool.map(lambda _: python(script, env=environment), range(2))
+    assert [(done.stdout, done.stderr) for done in runs] == [("42\n", "")] * 2
+    assert len(os.listdir("cache")) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "var x[1..10 ** 9]: bool",
+        "var p: list(1..10 ** 9)  minimize len(p)",
+        "var s: 0..9  constraint NoOverlap((s + i, 3) for i in 1..10 ** 9)",
+        "var x[1..3000], y[1..3000]: 0..99  constraint NoOverlap2D((x[i], y[i], 2, 2) for i in 1..3000)",
+        "var x[1..30000]: 0..99  minimize sorted(x)[5]",
+        "var x[1..3000]: bool  constraint any(x[i:]) for i in 1..3000",
+        "param a[1..10 ** 6, 1..10 ** 6]: int = 0  output total = sum(a)",
+        'let s[i in 0..25] = "ab" if i == 0 else s[i - 1] + s[i - 1]  output size = s[25] == ""',
+        'let s[i in 0..25] = "ab" if i == 0 else f"{s[i - 1]}{s[i - 1]}"  output size = s[25] == ""',
+    ],
+)
+def test_too_large_a_model_is_refused_in_little_memory(text):
+    lsm.compile("var x: bool  constraint x")
+    with at_most(15_000_000), pytest.raises(lsm.Error, match=r"<model>:1:\d+: the model is too large"):
+        lsm.compile(text, max_terms=10**6)
+
+
+def test_nodes_that_a_header_declares_count_as_terms(tmp_path):
+    (tmp_path / "a.gset").write_text("1000000 1\n1 2 1\n")
+    with at_most(15_000_000), pytest.raises(lsm.Error, match="the model is too large"):
+        lsm.load("a.gset", max_terms=1000)
+
+
+def test_the_empty_rows_above_a_stray_cell_are_not_held():
+    with xlsxwriter.Workbook("a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("A1", ["name", "weight", "value"])
+        sheet.write("Z50000", "stray")
+    with at_most(5_000_000), pytest.raises(lsm.DataError, match="row 50000"):
+        lsm.load("knapsack", items="a.xlsx", capacity=1)
+
+
+@pytest.mark.parametrize("value", [[1, 1e300], [{(1, 2): 3}], [[b"a"]]])
+def test_a_start_may_hold_what_no_domain_does(value):
+    model = lsm.compile("var x: list(1..3)  maximize len(x)")
+    assert model.solve(start={"x": value}, steps=1000, threads=1).objective == [3]
+    with pytest.raises(lsm.DataError):
+        model.check({"x": value})

@@ -93,6 +93,12 @@ def _power(frame: Frame, base: Terms, exponent: Terms) -> Terms:
     return world.algebra.apply(Op.POWER, base, exponent)
 
 
+def joined_texts(world: World, columns: list[list[str]]) -> Value:
+    # Joins can double a string again and again, so each word of memory counts as a term.
+    world.spend(sum(sum(map(len, column)) for column in columns) // 8)
+    return from_python(world, list(map("".join, zip(*columns, strict=True))))
+
+
 def _join(frame: Frame, left: Value, right: Value) -> Value:
     world = frame.world
     if isinstance(left, Tuples) and isinstance(right, Tuples):
@@ -100,8 +106,7 @@ def _join(frame: Frame, left: Value, right: Value) -> Value:
     if is_text(left) and is_text(right):
         if not (left.is_data and right.is_data):
             raise world.needs_data("a string that is joined to another")
-        pairs = zip(to_python(world, left, frozen=True), to_python(world, right, frozen=True), strict=True)
-        return from_python(world, [one + other for one, other in pairs])
+        return joined_texts(world, [to_python(world, side, frozen=True) for side in (left, right)])
     if not all(isinstance(side, (*COLLECTION_KINDS, Nothing)) for side in (left, right)):
         raise world.error(f"cannot add {left.noun} and {right.noun}")
     if is_set(left) and is_set(right):

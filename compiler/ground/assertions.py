@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 
+from lsm.compiler.ground.arithmetic import joined_texts
 from lsm.compiler.ground.coercion import as_condition
 from lsm.compiler.ground.frames import Frame
 from lsm.compiler.ground.loops import Turns
@@ -42,7 +43,7 @@ def check_assertion(world: World, node: syntax.Assert) -> None:
 
 def evaluate_text(node: syntax.Text, frame: Frame) -> Value:
     parts = [_texts(frame.world, frame.evaluate(part)) for part in node.parts] or [[""] * frame.size]
-    return from_python(frame.world, list(map("".join, zip(*parts, strict=True))))
+    return joined_texts(frame.world, parts)
 
 
 @built_in("str(x)")

@@ -50,6 +50,10 @@ def absent(length: int) -> Found:
 
 def find_in_range(world: World, value: Value, low: Terms, high: Terms) -> Found:
     numbers, missing = numeric_view(world, value)
+    if numbers.real and numbers.is_data:
+        is_huge = np.abs(numbers.const) >= 2.0**63
+        missing = either(world, missing, Terms.data(is_huge.astype(np.int64)))
+        numbers = Terms.data(np.where(is_huge, 0.0, numbers.const))
     if numbers.real:
         missing, numbers = either(world, missing, fractional(world, numbers)), world.algebra.floor(numbers)
     missing = either(world, missing, outside(world, numbers, low, high))

@@ -120,6 +120,9 @@ def _sort_keys(frame: Frame, values: Value) -> list[Terms]:
 def _sort(world: World, columns: list[Terms], items: Items) -> list[Terms]:
     """The columns with each list's rows in order, the first column deciding first."""
     algebra = world.algebra
+    sizes = lengths(items.offsets)
+    levels = np.floor(np.log2(sizes.clip(1)))
+    world.spend(0, foreseen=int(sizes @ (levels * (levels - 1)) / 4) * len(columns))  # a lower bound
     for low, high in _comparators(items):
         world.spend(len(low) * len(columns))
         sides = [(column[low], column[high]) for column in columns]

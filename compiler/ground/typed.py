@@ -228,6 +228,8 @@ def _graph(world: World, given: Any, directed: bool) -> Graph:
             raise Unfit(0, "must be a digraph, not a graph" if directed else "must be a graph, not a digraph")
         return given
     nodes, tails, heads, weights = _graph_parts(given, directed)
+    if isinstance(given, EdgeList) and nodes is not None:  # A file's header alone may declare them.
+        world.spend(len(nodes))
     path = ".nodes"
     try:
         listed = None if nodes is None else from_python(world, nodes, frozen=True)

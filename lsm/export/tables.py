@@ -146,7 +146,9 @@ def distinct_names(names: Iterable[str], *taken: str, longest: int = 1000) -> li
 
 def as_cell(value: object) -> Any:
     """A collection as JSON, since a cell holds one value."""
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | tuple | dict) else value
+    if not isinstance(value, list | tuple | dict):
+        return value
+    return json.dumps(value, ensure_ascii=False, skipkeys=True, default=str)  # A start may hold anything.
 
 
 def _flattened(value: object, path: Sequence[Any]) -> Iterator[tuple[Sequence[Any], Any]]:

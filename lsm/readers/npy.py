@@ -13,8 +13,9 @@ def read(path: FilePath) -> object:
     with reading(path) as file:
         try:
             # Mapping checks the size that the header claims before any memory is spent on it.
-            array = np.array(np.lib.format.open_memmap(file, mode="r"))
-        except (ValueError, SyntaxError, TokenError, OverflowError) as error:
+            with np.errstate(over="raise"):
+                array = np.array(np.lib.format.open_memmap(file, mode="r"))
+        except (ValueError, SyntaxError, TokenError, ArithmeticError) as error:
             message = f"{os.fspath(path)} is not a .npy file of numbers or text: {error}"
             raise DataError(message) from None
     return array.item() if array.ndim == 0 else array

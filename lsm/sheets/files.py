@@ -114,17 +114,25 @@ def _workbook(name: str) -> list[Sheet]:
 
 
 def _worksheet(name: str, sheet: "CalamineSheet") -> Sheet:
-    rows = sheet.to_python(preserve_errors=True)
-    cells = [cell.strip() if isinstance(cell, str) else cell for cell in chain.from_iterable(rows)]
-    grid = objects(cells).reshape(len(rows), len(rows[0]) if rows else 0)
+    merges = sheet.merged_cell_ranges if suffix_of(name) != ".ods" else []
     top, left = sheet.start or (0, 0)
-    for (row, column), (last_row, last_column) in (
-        sheet.merged_cell_ranges if suffix_of(name) != ".ods" else ()
-    ):
+    is_merged = np.zeros(top + sheet.height, bool)
+    for (row, _), (last_row, _) in merges:
+        is_merged[row : last_row + 1] = True
+    # One stray cell far below the data makes a million empty rows, which must not be held.
+    rows = {
+        number: row
+        for number, row in enumerate(sheet.iter_rows(preserve_errors=True))
+        if is_merged[number] or row.count("") < len(row)
+    }
+    cells = [cell.strip() if isinstance(cell, str) else cell for cell in chain.from_iterable(rows.values())]
+    grid, numbers = objects(cells).reshape(len(rows), sheet.width), np.fromiter(rows, np.int64)
+    for (row, column), (last_row, last_column) in merges:
         if row >= top and column >= left:
-            _fill(grid[row - top : last_row - top + 1], slice(column - left, last_column - left + 1))
-    letters = [_letters(left + number) for number in range(grid.shape[1])]
-    return _sheet(f"{name}, sheet {sheet.name!r}", sheet.name, grid, np.arange(len(grid)) + top + 1, letters)
+            first, end = np.searchsorted(numbers, [row, last_row + 1])
+            _fill(grid[first:end], slice(column - left, last_column - left + 1))
+    letters = [_letters(left + number) for number in range(sheet.width)]
+    return _sheet(f"{name}, sheet {sheet.name!r}", sheet.name, grid, numbers + 1, letters)
 
 
 def _fill(rows: Array, merged: slice) -> None:

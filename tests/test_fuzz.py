@@ -6,17 +6,20 @@ For more seeds: `python tests/test_fuzz.py KIND FIRST_SEED COUNT`.
 import contextlib
 import faulthandler
 import io
+import itertools
 import json
 import logging
 import os
 import re
 import sys
 import tempfile
+import threading
 import traceback
 import warnings
 from functools import cache
 from pathlib import Path
 from random import Random
+from unittest import mock
 
 os.environ["LSM_BOUNDS_CHECK"] = "1"
 
@@ -29,6 +32,7 @@ from odd_instances import odd_instance
 
 import lsm
 from lsm import loading, models
+from lsm.backends.engine.run import Run
 from lsm.watching import cost_of
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -178,6 +182,22 @@ def specialists(random):
         assert cost_of(solved(model, random, start=first, seed=1)) <= cost_of(first)
 
 
+def late_stop(random):
+    """The time runs out at some look at the clock, and on a busy machine the stop comes a while later."""
+    model, looks = (
+        written(*odd_instance(random)),
+        itertools.count(-random.choice([1, 2, 3, 5, 8, 13, 21, 34])),
+    )
+    true_seconds, lateness = Run.seconds.fget, random.choice([0, 0.01])
+
+    def seconds(run):
+        is_searching = "_work" in threading.current_thread().name
+        return run.deadline + lateness if is_searching and next(looks) >= 0 else true_seconds(run)
+
+    with mock.patch.object(Run, "seconds", property(seconds)):
+        model.solve(time=0.04, threads=random.choice([1, 2]))
+
+
 def json_data(random):
     text, data = random.choice(MODELS)
     change = random.choice([damage.misshapen, damage.misshapen, damage.garbled])
@@ -236,7 +256,7 @@ def start(random):
     solved(model, random, **use)
 
 
-OF_MODELS = (model_text, model_meaning, specialists, forms)
+OF_MODELS = (model_text, model_meaning, specialists, late_stop, forms)
 OF_FILES = (json_data, instance, graph, sheets, book, array, start)
 KINDS = {kind.__name__: kind for kind in (*OF_MODELS, *OF_FILES)}
 
@@ -259,7 +279,10 @@ def is_located(error):
 @pytest.mark.parametrize("kind", KINDS)
 def test_damage_gives_a_result_or_a_located_error(kind, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    errors = {seed: attempt(kind, seed) for seed in range({"forms": 4, "specialists": 12}.get(kind, 30))}
+    errors = {
+        seed: attempt(kind, seed)
+        for seed in range({"forms": 4, "specialists": 12, "late_stop": 40}.get(kind, 30))
+    }
     assert {seed: error for seed, error in errors.items() if error and not is_located(error)} == {}
     assert not all(errors.values())
 

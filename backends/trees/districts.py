@@ -159,7 +159,7 @@ class Districts:
         self.worker.load(values)
         leg = legs.new_leg(self.worker, max(work, 1e4))
         # Borders that melt take long to get smooth again.
-        warmth = min(work, legs.left(self.worker)) / (_WORK_TO_MELT * len(values))
+        warmth = max(min(work, legs.left(self.worker)), 0) / (_WORK_TO_MELT * len(values))
         known = replace(self.temperatures, hot=max(_HOT * min(warmth, 1) ** 0.5, 2 * self.temperatures.cold))
         self.temperatures = cooling.run_leg(self.worker, self.walk, _STYLE, self.unit, known, leg)
         if search.cost[0] < self.closest[0]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, groupby, islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -120,10 +120,9 @@ def _worksheet(name: str, sheet: "CalamineSheet") -> Sheet:
     for (row, _), (last_row, _) in merges:
         is_merged[row : last_row + 1] = True
     # One stray cell far below the data makes a million empty rows, which must not be held.
+    every_row: Iterator[Any] = sheet.iter_rows(preserve_errors=True)
     rows = {
-        number: row
-        for number, row in enumerate(sheet.iter_rows(preserve_errors=True))
-        if is_merged[number] or row.count("") < len(row)
+        number: row for number, row in enumerate(every_row) if is_merged[number] or row.count("") < len(row)
     }
     cells = [cell.strip() if isinstance(cell, str) else cell for cell in chain.from_iterable(rows.values())]
     grid, numbers = objects(cells).reshape(len(rows), sheet.width), np.fromiter(rows, np.int64)

@@ -42,12 +42,16 @@ def at_most(size):
         tracemalloc.stop()
 
 
-def fill_disk():
-    resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
+@pytest.fixture
+def fill_disk(monkeypatch):
+    """For a child process, which could keep no kernel and would leave cut-off bytecode behind."""
+    lsm.load("queens", n=40).solve(threads=1)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
 
 
 @pytest.mark.parametrize(("option", "name"), [("-o", "a.json"), ("-o", "a.xlsx"), ("--report", "a.html")])
-def test_a_full_disk_loses_neither_the_old_file_nor_the_result(option, name, tmp_path):
+def test_a_full_disk_loses_neither_the_old_file_nor_the_result(option, name, tmp_path, fill_disk):
     (tmp_path / name).write_text("old")
     done = subprocess.run(
         [*SOLVE, "--json", option, name], capture_output=True, text=True, preexec_fn=fill_disk
@@ -59,7 +63,7 @@ def test_a_full_disk_loses_neither_the_old_file_nor_the_result(option, name, tmp
     assert (os.listdir(), (tmp_path / name).read_text()) == ([name], "old")
 
 
-def test_a_search_outlives_its_checkpoint():
+def test_a_search_outlives_its_checkpoint(fill_disk):
     script = "import lsm; print(lsm.load('queens', n=40).solve(checkpoint='a.json').status)"
     done = python(script, preexec_fn=fill_disk)
     assert (done.stdout, os.listdir()) == ("feasible\n", [])

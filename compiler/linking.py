@@ -22,12 +22,12 @@ def relinked(model: Grounded) -> Grounded:
 def _implied_links(model: Grounded) -> list[Array]:
     """Sets of lists, by number, such that each member has a linear constraint to be in at most one."""
     lists, deals = model.lists, model.circuit.deals
-    if not (lists and deals) or Fact.OWNER not in deals.facts or np.count_nonzero(deals.lists == 1) < 2:
+    if not (lists and deals and len(owners := deals.variables(Fact.OWNER))) or (deals.lists == 1).sum() < 2:
         return []
     stage = first_stage(model)
     linear = linear_atoms(stage.analysis, stage.hard.terms)
-    forms, owners = linear.forms, deals.variables(Fact.OWNER)
-    offsets, member = forms.offsets, (forms.source - owners[:1].sum()).clip(0, len(owners) - 1)
+    forms = linear.forms
+    offsets, member = forms.offsets, (forms.source - owners[0]).clip(0, len(owners) - 1)
     deal = deals.member_offsets.searchsorted(member, "right") - 1
     number, rank = lists.numbers[deals.list_offsets[deal]], member - deals.member_offsets[deal]
     # The owner of a member of a single list is 0 if it is in the list, and 1 if it is spare.

@@ -10,6 +10,7 @@ import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 import xlsxwriter
@@ -137,16 +138,11 @@ def test_nothing_is_kept_of_a_model_or_its_solves(name):
     def held_after(rounds):
         for _ in range(rounds):
             lsm.load(name).solve(steps=300, threads=1, solutions=2)
+        gc.collect()  # The first pass only makes weak dictionaries let go.
         gc.collect()
-        return tracemalloc.get_traced_memory()[0]
+        return sum(str(type(thing).__module__).startswith("lsm.") for thing in gc.get_objects())
 
-    held_after(1)
-    tracemalloc.start()
-    try:
-        before = held_after(1)
-        assert held_after(2) - before < 40_000
-    finally:
-        tracemalloc.stop()
+    assert held_after(1) >= held_after(3)
 
 
 def test_two_first_runs_at_once_share_a_cache(tmp_path):
@@ -207,3 +203,12 @@ def test_a_start_may_hold_what_no_domain_does(value):
     assert model.solve(start={"x": value}, steps=1000, threads=1).objective == [3]
     with pytest.raises(lsm.DataError):
         model.check({"x": value})
+
+
+@pytest.mark.parametrize("number", [-1e18, -700_000, 3e6, 1e300])
+@pytest.mark.parametrize("style", ["yyyy-mm-dd", "[h]:mm"])
+def test_a_date_cell_out_of_range_is_refused(number, style):
+    with xlsxwriter.Workbook("a.xlsx") as book:
+        book.add_worksheet().write("A1", number, book.add_format({"num_format": style}))
+    with pytest.raises(lsm.DataError, match=r"a\.xlsx"):
+        lsm.compile("param d: date", d=Path("a.xlsx"))

@@ -109,7 +109,10 @@ def _workbook(name: str) -> list[Sheet]:
         titles = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         merges = suffix_of(name) != ".ods"
         return [_worksheet(name, book.get_sheet_by_name(title, load_merged_cells=merges)) for title in titles]
-    except CalamineError as error:
+    except BaseException as error:
+        # A panic in Rust, as over a date far out of range, has no class that could be imported.
+        if not (isinstance(error, CalamineError | OverflowError) or type(error).__name__ == "PanicException"):
+            raise
         raise DataError(f"cannot read {name!r} as a workbook: {error}") from None
 
 

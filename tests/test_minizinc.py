@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+from test_minizinc_predicates import solutions_of
 
 import lsm
 from lsm.compiler.schedules import Schedule
@@ -204,13 +205,42 @@ LIBRARY = [
 @needs_minizinc
 @pytest.mark.parametrize("constraint", LIBRARY)
 def test_the_solver_library_means_what_the_standard_one_does(minizinc, tmp_path, constraint):
-    from test_minizinc_predicates import solutions_of
+    compared(
+        minizinc, tmp_path, f"array[0..3] of var 0..3: x; constraint {constraint}; output [show(array1d(x))];"
+    )
 
-    text = f"array[0..3] of var 0..3: x; constraint {constraint}; output [show(array1d(x))];"
+
+def compared(minizinc, tmp_path, text):
+    """The model, once it has shown just the solutions that Gecode finds with the standard library."""
     standard = minizinc(text, "-G", "std", "-a", solver="gecode")
     minizinc(text, "-c")
-    found = solutions_of(lsm.load(tmp_path / "model.fzn"))
-    assert found == {tuple(json.loads(part)) for part in standard.split("----------")[:-1]} != set()
+    model = lsm.load(tmp_path / "model.fzn")
+    assert (
+        solutions_of(model)
+        == {tuple(json.loads(part)) for part in standard.split("----------")[:-1]}
+        != set()
+    )
+    return model
+
+
+@needs_minizinc
+@pytest.mark.parametrize(
+    ("first", "constraint"),
+    [
+        (0, "inverse(next, y) /\\ circuit(y)"),
+        (1, "forall(i in N)(next[y[i]] = i) /\\ circuit(y)"),
+        (1, "y[1] = 0 /\\ forall(i in 1..2)(y[next[i]] = y[i] + [1, 0, 1][next[i]])"),
+        (0, "y[0] = 0 /\\ forall(i in 0..1)(y[i] + i <= y[next[i]])"),
+        (1, "y[1] = 0 /\\ y[next[2]] = y[2] /\\ y[next[1]] = 1"),
+    ],
+)
+def test_what_follows_from_a_circuit_is_not_searched_and_loses_nothing(minizinc, tmp_path, first, constraint):
+    text = f"""set of int: N = {first}..{first + 2}; array[N] of var N: next; array[N] of var 0..max(N): y;
+    constraint circuit(next) /\\ {constraint}; output [show(array1d(next) ++ array1d(y))];"""
+    model = compared(minizinc, tmp_path, text)
+    assert [array.name for array in model.grounded.arrays if array.name != "others"] == ["circuit1"]
+    assert not any(model.program.plan.searched[named.slots].any() for named in model.program.flat.outputs)
+    assert model.solve(steps=50_000, threads=1).feasible
 
 
 @needs_minizinc

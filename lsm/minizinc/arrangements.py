@@ -25,9 +25,10 @@ def declaration(arrangement: Arrangement, name: str) -> str:
 
 
 def values(arrangement: Arrangement, frame: Frame, variable: Value) -> Terms:
+    """Of its `slots`, and then of its `order`."""
     world, nodes = frame.world, np.arange(len(arrangement.slots))
     if isinstance(variable, Paths) and variable.variables.known is None:
-        return _successors(arrangement, variable)
+        return Terms.concat([_successors(arrangement, variable), _order(arrangement, variable)])
     order = as_numbers(frame, spread(world, as_collection(frame, variable)).values)
     if arrangement.kind == "inverse" and order.is_data:
         return Terms.concat([order, Terms.data(order.const.argsort())])
@@ -35,7 +36,9 @@ def values(arrangement: Arrangement, frame: Frame, variable: Value) -> Terms:
         return Terms.concat([order, world.circuit.positions(world.circuit.first.item(order.node[0]))])
     cycle = np.append(order.const, nodes[-1:] if arrangement.kind == "circuit" else nodes[:0])
     nodes[cycle] = np.roll(cycle, -1)
-    return Terms.data(nodes)
+    return Terms.data(
+        np.append(nodes, np.append(order.const, order.const.argsort())[: len(arrangement.order)])
+    )
 
 
 def arcs(arrangement: Arrangement, variable: Value) -> Arcs | None:
@@ -60,3 +63,14 @@ def _successors(arrangement: Arrangement, path: Paths) -> Terms:
     if arrangement.kind == "circuit":  # each is a function of one variable, so its costs can be tabulated
         return Terms.concat([algebra.select(is_last, Terms.constant(size, size), following), first[:1]])
     return algebra.select(is_last, algebra.select(lists.holds(numbers, members), first, members), following)
+
+
+def _order(arrangement: Arrangement, path: Paths) -> Terms:
+    lists, members = path.variables, np.arange(len(arrangement.order) // 2)
+    if not len(members):
+        return Terms.constant(0, 0)
+    lists.length(path.numbers)  # the search keeps items only together with their number
+    nodes = lists.fact(Fact.ITEM, lists.deals.item_offsets[lists.places[path.numbers]] + members)
+    return Terms.concat(
+        [nodes, lists.of_members(Fact.RANK, path.numbers.repeat(len(members)), Terms.data(members))]
+    )

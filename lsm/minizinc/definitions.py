@@ -46,7 +46,7 @@ class Plan:
 
 def plan(system: System, relations: Relations) -> Plan:
     is_open = system.is_variable.copy()
-    is_open[join([arrangement.slots for arrangement in system.arrangements])] = False
+    is_open[join([slots for a in system.arrangements for slots in (a.slots, a.order)])] = False
     relations = _solved(system, relations, is_open)
     rows = (is_open[relations.result] & (relations.kind < Kind.REPEATS)).nonzero()[0]
     order = _Order(relations[rows], len(is_open))
@@ -75,9 +75,7 @@ def _shuffled(system: System, relations: Relations) -> Array:
 
 def _solved(system: System, relations: Relations, is_open: Array) -> Relations:
     """The relations, with each equation that can be solved for a variable made a sum that gives it."""
-    must_hold = system.low[relations.result] == system.high[relations.result]
-    must_hold &= system.low[relations.result] != relations.negated
-    numbers = ((relations.kind == Kind.EQUAL) & must_hold).nonzero()[0]
+    numbers = ((relations.kind == Kind.EQUAL) & system.must_hold(relations)).nonzero()[0]
     sums = relations[numbers]
     items = _targets(system, relations, sums, is_open)
     rows, coef, counts = owners(sums.offsets)[items], sums.coef.copy(), lengths(sums.offsets)

@@ -159,7 +159,10 @@ class FlatProgram:
             )
         for number, arrangement in enumerate(self.system.arrangements):
             variable = world.names[self._lists[number]].select(frame, [zeros(1)])
-            translation.give(arrangement.slots, arrangements.values(arrangement, frame, variable))
+            translation.give(
+                np.append(arrangement.slots, arrangement.order),
+                arrangements.values(arrangement, frame, variable),
+            )
             if arcs := arrangements.arcs(arrangement, variable):
                 translation.arcs[number] = arcs
         translation.define(waves)
@@ -193,7 +196,7 @@ class FlatProgram:
         if not block.ranges:
             words = self.flat.text.words
             data["names"] = [
-                words[slot] if slot < len(words) else f"row {slot}" for slot in block.slots.tolist()
+                words[slot] if slot < len(words) else f"#{slot}" for slot in block.slots.tolist()
             ]
         low, high = f"low{number}", f"high{number}"
         params = "param names: list " * (not block.ranges) + f"param {low}[{loops}], {high}[{loops}]: int"

@@ -7,9 +7,10 @@ import numpy as np
 
 from lsm.compiler.columns import Array, lengths, reduce_rows
 from lsm.dsl.errors import suggest
+from lsm.minizinc.circuits import arrange
 from lsm.minizinc.parser import FALSE, TRUE, Calls, Flat
 from lsm.minizinc.relations import Kind, Relations
-from lsm.minizinc.system import Arrangement, Part, System, Writer
+from lsm.minizinc.system import Part, Request, System, Writer
 from lsm.minizinc.tables import table
 
 # A letter for each argument. Its capital stands for an array of those.
@@ -22,6 +23,8 @@ def relate(flat: Flat) -> tuple[System, Relations]:
     system, fits = System(flat), _fits(flat)
     for calls in sorted(flat.calls, key=lambda calls: calls.token[0]):
         _rule(flat, fits, calls)(Writer(system, calls), *calls.arguments.T)
+    if system.requests:
+        arrange(system, system.finish())
     return system, system.finish()
 
 
@@ -147,20 +150,15 @@ def _cumulative(out: Writer, s: Array, d: Array, r: Array, capacity: Array) -> N
 
 
 def _arrange(kind: str, out: Writer, *arguments: Array) -> None:
-    """Each variable equals a fresh slot, by which it is defined unless it is a constant or taken already."""
     half = len(arguments) // 2
     lists = out.alike(*arguments[:half])
     out.require(lengths(lists[0].offsets) > 0, "takes an array that is not empty")
     for row in range(len(arguments[0])):
-        slots = np.concatenate([items.row(row) for items in lists])
-        size = len(slots) // half
-        first = np.repeat([out.flat.low[column[row]] for column in arguments[half:][::-1]], size)
-        own = out.system.fresh(len(slots), 0, size - 1)
-        out.system.arrangements.append(Arrangement(kind, own, out.calls.token.item(row)))
-        each = out.of(np.full(len(slots), row))
-        each.add(Kind.SUM, Part(own), Part(TRUE, first), result=slots)
-        if kind == "circuit" and size == 1:  # MiniZinc allows no node to follow itself
-            each.add(Kind.EQUAL, Part(TRUE))
+        arrays, firsts = (
+            [items.row(row) for items in lists],
+            [out.flat.low.item(c[row]) for c in arguments[half:]],
+        )
+        out.system.requests.append(Request(kind, out.of(np.array([row])), arrays, firsts))
 
 
 for _type in ("int", "bool"):

@@ -1,5 +1,6 @@
 """A FlatZinc model as relations between slots, and what its predicates use to add theirs."""
 
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -18,12 +19,15 @@ class Part(NamedTuple):
     coef: Column = 1
 
 
-class Arrangement(NamedTuple):
-    """A constraint that moves keep true. Its `slots` take their values, from 0, from a list variable."""
+@dataclass
+class Arrangement:
+    """A constraint that moves keep true. Its slots take their values, from 0, from a list variable."""
 
     kind: str  # circuit, subcircuit or inverse
     slots: Array  # the successors; or a permutation and then its inverse
     token: int
+    # If they are needed, the nodes on a circuit's list and then their positions.
+    order: Array = field(default_factory=lambda: np.empty(0, np.int64))
 
 
 class System:
@@ -32,6 +36,7 @@ class System:
     def __init__(self, flat: Flat) -> None:
         self.flat, self.low, self.high = flat, flat.low, flat.high
         self.families = sorted({calls.name for calls in flat.calls})
+        self.requests: list[Request] = []
         self.arrangements: list[Arrangement] = []
         self.tables: list[Array] = []
         self.parts: list[Relations] = []
@@ -48,9 +53,12 @@ class System:
         return len(self.flat.low) + len(self.tables) - 1
 
     def finish(self) -> Relations:
-        """From here on, the columns by slot cover the fresh ones too."""
+        """Returns the relations so far, and makes the columns by slot cover the fresh ones."""
         count, low, high = np.array(self._fresh, np.int64).reshape(-1, 3).T
-        self.low, self.high = np.append(self.low, low.repeat(count)), np.append(self.high, high.repeat(count))
+        self.low, self.high = (
+            np.append(self.flat.low, low.repeat(count)),
+            np.append(self.flat.high, high.repeat(count)),
+        )
         self.holes, self.declared_at, self.is_decision, self.is_boolean = (
             np.pad(column, (0, count.sum()), constant_values=other)
             for column, other in (
@@ -62,8 +70,13 @@ class System:
         )
         self.is_variable = (self.declared_at >= 0) | (np.arange(self._size) >= len(self.flat.low))
         self.is_variable &= self.low != self.high
-        parts, self.parts = self.parts, []
-        return Relations.concat(parts)
+        self.parts = [Relations.concat(self.parts)]
+        return self.parts[0]
+
+    def must_hold(self, relations: Relations) -> Array:
+        """Which truths are required, rather than reified or forbidden."""
+        mask: Array = ~self.is_variable[relations.result] & (self.low[relations.result] != relations.negated)
+        return mask
 
 
 class Writer:
@@ -121,6 +134,30 @@ class Writer:
 
     def confine_all(self, lists: Ragged, low: int) -> None:
         self.of(np.arange(len(self.calls.token)).repeat(lengths(lists.offsets))).confine(lists.items, low)
+
+
+class Request(NamedTuple):
+    """One call that asks for an arrangement, of some arrays with their first indices."""
+
+    kind: str
+    out: Writer
+    arrays: list[Array]
+    firsts: list[int]
+
+    @property
+    def token(self) -> int:
+        return int(self.out.calls.token[0])
+
+    def define(self, kind: Kind, results: Array, *parts: Part, datum: int = 0) -> None:
+        self.out.of(0 * results).add(kind, *parts, result=results, datum=datum)
+
+    def read(self, slots: Array, indices: Array) -> Array:
+        """Fresh slots for `slots[index]`, counting from 0."""
+        vector, shifted, results = map(self.out.system.fresh, (1, len(indices), len(indices)))
+        self.define(Kind.VECTOR, vector, Part(rows_of(slots[None])))
+        self.define(Kind.SUM, shifted, Part(indices), Part(TRUE))
+        self.define(Kind.ELEMENT, results, Part(shifted), Part(vector.item()))
+        return results
 
 
 def rows_of(matrix: Array) -> Ragged:

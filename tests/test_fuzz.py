@@ -32,6 +32,7 @@ from odd_instances import odd_instance
 
 import lsm
 from lsm import loading, models
+from lsm.backends import BACKENDS
 from lsm.backends.engine.run import Run
 from lsm.watching import cost_of
 
@@ -182,6 +183,15 @@ def specialists(random):
         assert cost_of(solved(model, random, start=first, seed=1)) <= cost_of(first)
 
 
+def other_settings(random):
+    model = written(*random.choice([altered, odd_instance])(random))
+    start = model.solve(steps=0, threads=1)
+    choices = [{"solutions": 3}, {"history": 5}, {"backend": random.choice(list(BACKENDS))}]
+    if start.proximity is not None:
+        choices += [{"start": start, "fewest_changes": True}, {"fix": dict([*start.values.items()][:1])}]
+    model.solve(steps=random.choice([1, 500]), threads=random.choice([1, 3]), **random.choice(choices))
+
+
 def late_stop(random):
     """The time runs out at some look at the clock, and on a busy machine the stop comes a while later."""
     model, looks = (
@@ -256,7 +266,7 @@ def start(random):
     solved(model, random, **use)
 
 
-OF_MODELS = (model_text, model_meaning, specialists, late_stop, forms)
+OF_MODELS = (model_text, model_meaning, specialists, other_settings, late_stop, forms)
 OF_FILES = (json_data, instance, graph, sheets, book, array, start)
 KINDS = {kind.__name__: kind for kind in (*OF_MODELS, *OF_FILES)}
 
@@ -281,7 +291,7 @@ def test_damage_gives_a_result_or_a_located_error(kind, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     errors = {
         seed: attempt(kind, seed)
-        for seed in range({"forms": 4, "specialists": 12, "late_stop": 40}.get(kind, 30))
+        for seed in range({"forms": 4, "specialists": 12, "other_settings": 8, "late_stop": 40}.get(kind, 30))
     }
     assert {seed: error for seed, error in errors.items() if error and not is_located(error)} == {}
     assert not all(errors.values())

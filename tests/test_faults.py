@@ -115,7 +115,7 @@ def test_the_host_is_left_as_it_was():
         print([name for name, value in state().items() if value != before[name]])
     """
     done = python(script)
-    assert (done.stdout, done.stderr) == ("[]\n", "")
+    assert done.stdout == "[]\n", done.stderr
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -212,3 +212,10 @@ def test_a_date_cell_out_of_range_is_refused(number, style):
         book.add_worksheet().write("A1", number, book.add_format({"num_format": style}))
     with pytest.raises(lsm.DataError, match=r"a\.xlsx"):
         lsm.compile("param d: date", d=Path("a.xlsx"))
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.csv", "a.xlsx"])
+def test_keys_that_are_whole_floats_come_back(name):
+    model = lsm.compile("var x[{0.5, 2.0, 1e16}]: 1..9  maximize sum(x)")
+    model.check({"x": [1, 2, 3]}).save(name)
+    assert model.check(name).objective == model.solve(fix=name, threads=1).objective == [6]

@@ -12,6 +12,7 @@ import numpy as np
 from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import owners
 from lsm.compiler.explain.evaluation import calls, rests_on
+from lsm.compiler.ground.layout import json_key
 from lsm.compiler.ground.model import Grounded
 from lsm.compiler.ground.plain import to_python
 from lsm.compiler.ground.values import Condition, Value
@@ -124,6 +125,7 @@ def _number(text: str) -> int | None:
 
 # How a key or a value may come back, the truest last: from a CSV file, from a sheet, and from JSON.
 _FORMS: tuple[Callable[[Any], str], ...] = (
+    json_key,  # A whole float keeps its point.
     lambda value: (marked(value) if isinstance(value, str) else as_text(value)).strip(),
     lambda value: as_text(value).strip(),
     as_text,

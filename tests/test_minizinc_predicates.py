@@ -224,3 +224,18 @@ def test_costs_and_bans_of_arcs_are_searched_along_the_circuit(seed):
     model = build(Source("tour.fzn", "\n".join(lines)), (), {}, None)
     assert len(model.grounded.circuit.deals.totals) == 2
     assert model.solve(steps=100_000, threads=1).objective == [min(t for t in totals if t >= 150)]
+
+
+@pytest.mark.parametrize(("guard", "is_defined"), [("x", True), ("y", False)])
+def test_implications_define_a_variable_unless_they_depend_on_it(guard, is_defined):
+    text = f"""var 0..3: x :: output_var; var 0..4: y :: output_var;
+    var bool: low; var bool: high; var bool: one; var bool: off;
+    constraint int_le_reif({guard}, 1, low); constraint int_le_reif(1, x, high);
+    constraint int_eq_reif(y, 2, one); constraint int_lin_ne_reif([2, -1], [x, y], 0, off);
+    constraint bool_clause([one], [low]); constraint bool_clause([], [off, high, low]);
+    solve :: int_search([x], input_order, indomain_min, complete) satisfy;"""
+    model = build(Source("cases.fzn", text), (), {}, None)
+    assert ("y" not in model.solve(steps=0).values["others"]) == is_defined
+    pairs = itertools.product(range(4), range(5))
+    lows = {(x, y): {"x": x, "y": y}[guard] <= 1 for x, y in pairs}
+    assert solutions_of(model) == {(x, y) for (x, y), low in lows.items() if not low or (y == 2 and x < 2)}

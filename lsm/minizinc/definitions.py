@@ -1,6 +1,6 @@
 """Decides which variables are expressions of others, in what order, and which are left to the search."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,14 +11,13 @@ from lsm.compiler.columns import (
     groups,
     join,
     lengths,
-    offsets_of,
     owners,
     reduce_rows,
     stable_order,
     sum_rows,
 )
 from lsm.minizinc.parser import Ragged
-from lsm.minizinc.relations import Kind, Relations
+from lsm.minizinc.relations import OPTIONAL, Kind, Relations
 from lsm.minizinc.system import System
 
 _ROUNDS = 4  # in which equations pick the variable that each is solved for
@@ -54,8 +53,9 @@ def plan(system: System, relations: Relations) -> Plan:
     definition, defining = np.full(len(is_open), -1), join(waves)
     definition[relations.result[defining]] = defining
     waves = [wave[alike] for wave in waves for _, alike in groups(relations.kind[wave])]
-    constraints = np.delete(np.arange(len(relations)), defining)
-    return Plan(relations, waves, definition, is_open & (definition < 0), constraints)
+    is_constraint = (relations.kind != Kind.CASES) | (relations.datum != OPTIONAL)
+    is_constraint[defining] = False
+    return Plan(relations, waves, definition, is_open & (definition < 0), is_constraint.nonzero()[0])
 
 
 def _widths(system: System, slots: Array) -> Array:
@@ -75,21 +75,12 @@ def _shuffled(system: System, relations: Relations) -> Array:
 
 def _solved(system: System, relations: Relations, is_open: Array) -> Relations:
     """The relations, with each equation that can be solved for a variable made a sum that gives it."""
-    numbers = ((relations.kind == Kind.EQUAL) & system.must_hold(relations)).nonzero()[0]
+    numbers = (np.isin(relations.kind, (Kind.EQUAL, Kind.ODD)) & system.must_hold(relations)).nonzero()[0]
     sums = relations[numbers]
     items = _targets(system, relations, sums, is_open)
-    rows, coef, counts = owners(sums.offsets)[items], sums.coef.copy(), lengths(sums.offsets)
-    factor = np.ones(len(sums), np.int64)
-    factor[rows] = -coef[items]
-    counts[rows] -= 1
-    solved = replace(
-        sums,
-        inputs=np.delete(sums.inputs, items),
-        coef=np.delete(coef * factor.repeat(lengths(sums.offsets)), items),
-        offsets=offsets_of(counts),
-    )
-    solved.kind[rows], solved.result[rows], solved.negated[rows] = Kind.SUM, sums.inputs[items], False
-    return Relations.concat([relations[np.delete(np.arange(len(relations)), numbers)], solved])
+    rows = owners(sums.offsets)[items]
+    others = relations[np.delete(np.arange(len(relations)), numbers[rows])]
+    return Relations.concat([others, sums[rows].solved(items - sums.offsets[rows])])
 
 
 def _targets(system: System, relations: Relations, sums: Relations, is_open: Array) -> Array:
@@ -102,6 +93,7 @@ def _targets(system: System, relations: Relations, sums: Relations, is_open: Arr
     absorbs = reach >= reduce_rows(np.maximum, step * varies, sums.offsets)[row]
     absorbs &= (count > 1) & ((reach > 1) | (count == 2)) & ~_shuffled(system, relations)[slots]
     absorbs &= (reach > 4) | (count <= 4) | (reach == reduce_rows(np.maximum, reach, sums.offsets)[row])
+    absorbs |= (sums.kind == Kind.ODD)[row] & ~system.is_decision[slots]
     is_taken, is_solved = np.zeros(len(is_open), bool), np.zeros(len(sums), bool)
     is_taken[relations.result] = True
     preferred = np.lexsort((-system.declared_at[slots], -reach, system.is_decision[slots], row))

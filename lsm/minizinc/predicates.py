@@ -7,6 +7,7 @@ import numpy as np
 
 from lsm.compiler.columns import Array, lengths, reduce_rows
 from lsm.dsl.errors import suggest
+from lsm.minizinc.cases import define_by_cases
 from lsm.minizinc.circuits import arrange
 from lsm.minizinc.parser import FALSE, TRUE, Calls, Flat
 from lsm.minizinc.relations import Kind, Relations
@@ -25,6 +26,8 @@ def relate(flat: Flat) -> tuple[System, Relations]:
         _rule(flat, fits, calls)(Writer(system, calls), *calls.arguments.T)
     if system.requests:
         arrange(system, system.finish())
+    if flat.is_decision[flat.declared_at >= 0].any():
+        define_by_cases(system, system.finish())
     return system, system.finish()
 
 

@@ -1,11 +1,13 @@
 """The few forms that all predicates come down to. A *relation* says that a slot is a function of others."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from enum import IntEnum, auto
 
 import numpy as np
 
 from lsm.compiler.columns import Array, join, lengths, offsets_of, spans
+
+OPTIONAL = 1  # the datum of cases that are no constraint, and only offer to define their result
 
 
 class Kind(IntEnum):
@@ -66,6 +68,20 @@ class Relations:
         return Relations(
             **columns, inputs=self.inputs[items], coef=self.coef[items], offsets=offsets_of(counts)
         )
+
+    def without(self, places: Array) -> "Relations":
+        """Less one input of each row."""
+        items, offsets = self.offsets[:-1] + places, self.offsets - np.arange(len(self.offsets))
+        return replace(
+            self, inputs=np.delete(self.inputs, items), coef=np.delete(self.coef, items), offsets=offsets
+        )
+
+    def solved(self, places: Array) -> "Relations":
+        """Equations and odd sums, each as the function that gives one input, whose coefficient is 1 or -1."""
+        items, rest, is_odd = self.offsets[:-1] + places, self.without(places), self.kind == Kind.ODD
+        coef = rest.coef * np.where(is_odd, 1, -self.coef[items]).repeat(lengths(rest.offsets))
+        kind = np.where(is_odd, Kind.ODD, Kind.SUM)
+        return replace(rest, kind=kind, result=self.inputs[items], negated=is_odd, coef=coef)
 
     @staticmethod
     def concat(parts: list["Relations"]) -> "Relations":

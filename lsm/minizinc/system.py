@@ -40,11 +40,11 @@ class System:
         self.arrangements: list[Arrangement] = []
         self.tables: list[Array] = []
         self.parts: list[Relations] = []
-        self._fresh: list[tuple[int, int, int]] = []
+        self._fresh: list[Array] = []  # their least and greatest values
         self._size = len(flat.low)
 
-    def fresh(self, count: int, low: int = -UNBOUNDED, high: int = UNBOUNDED) -> Array:
-        self._fresh.append((count, low, high))
+    def fresh(self, count: int, low: Column = -UNBOUNDED, high: Column = UNBOUNDED) -> Array:
+        self._fresh.append(np.column_stack([np.broadcast_to(end, count) for end in (low, high)]))
         self._size += count
         return np.arange(self._size - count, self._size)
 
@@ -54,13 +54,13 @@ class System:
 
     def finish(self) -> Relations:
         """Returns the relations so far, and makes the columns by slot cover the fresh ones."""
-        count, low, high = np.array(self._fresh, np.int64).reshape(-1, 3).T
+        low, high = np.concatenate([np.empty((0, 2), np.int64), *self._fresh]).T
         self.low, self.high = (
-            np.append(self.flat.low, low.repeat(count)),
-            np.append(self.flat.high, high.repeat(count)),
+            np.append(self.flat.low, low),
+            np.append(self.flat.high, high),
         )
         self.holes, self.declared_at, self.is_decision, self.is_boolean = (
-            np.pad(column, (0, count.sum()), constant_values=other)
+            np.pad(column, (0, len(low)), constant_values=other)
             for column, other in (
                 (self.flat.holes, -1),
                 (self.flat.declared_at, -1),

@@ -1,7 +1,7 @@
 """Defines a variable by implications such as `a -> y = 1` and `b -> y = x + 2`. It is free if none applies.
 
-The implications stay, so no solution is gained or lost. Only variables that the search annotation leaves out
-are taken, since the model's author expects those to follow from the others.
+The implications stay, so no solution is gained or lost. The variables that a search annotation begins with
+are not taken, since the model's author expects the others to follow from those.
 """
 
 from dataclasses import replace
@@ -17,7 +17,8 @@ _MOST_CASES = 100
 
 
 def define_by_cases(system: System, relations: Relations) -> None:
-    follows = system.is_variable & ~system.is_decision & ~system.is_boolean & (system.declared_at >= 0)
+    follows = system.is_variable & ~system.is_boolean & (system.declared_at >= 0)
+    follows[system.flat.is_leading.nonzero()[0]] = False
     follows[relations.result] = follows[relations.defines[relations.defines >= 0]] = False
     follows[relations.inputs[(relations.kind == Kind.REPEATS).repeat(lengths(relations.offsets))]] = False
     equations = relations[

@@ -58,6 +58,7 @@ class Flat:
     holes: Array  # the set that is a variable's domain, unless that is a range; else -1
     declared_at: Array  # a variable's token, else -1
     is_decision: Array  # whether the search annotation names it
+    is_leading: Array  # whether its first search does
     ranges: Ragged  # of a set: pairs of ends, in rising order
     members: Ragged  # of an array
     calls: list[Calls]
@@ -102,18 +103,29 @@ class _Parser:
             *self._memberships(names[is_variable & is_array]),
         ]
         outputs, arrays = self._named(names[is_variable], is_array[is_variable])
-        is_decision = np.zeros(size, bool)
-        mentioned = self.meaning[distinct(notes.word[notes.number > text.number[self.starts[-1]]])]
-        is_decision[mentioned] = is_decision[self.members.take(mentioned).items] = True
+        hints = notes.word[notes.number > text.number[self.starts[-1]]]
+        searches = [
+            word for word in distinct(hints).tolist() if text.words[word] in ("int_search", "bool_search")
+        ]
+        is_decision, is_leading = (
+            self._mentioned(hints),
+            self._mentioned(hints[np.isin(hints, searches).cumsum() == 1]),
+        )
         goal, objective = text.spelling(self.starts[-1] + 1), self.slot.item(-2)
         if goal != "satisfy" and chr(self.sort[objective]) not in "bi":
             raise text.error(len(self.slot) - 2, "the objective must be an integer")
         self.flat = Flat(
-            *(text, self.sort, self.low, self.high, self.holes, self.declared_at, is_decision),
+            *(text, self.sort, self.low, self.high, self.holes, self.declared_at, is_decision, is_leading),
             *(self.ranges, self.members, calls, outputs, arrays),
             objective=None if goal == "satisfy" else objective,
             maximize=goal == "maximize",
         )
+
+    def _mentioned(self, words: Array) -> Array:
+        """Which slots these words name, by themselves or in an array."""
+        mask, slots = np.zeros(len(self.sort), bool), self.meaning[distinct(words)]
+        mask[slots] = mask[self.members.take(slots).items] = True
+        return mask
 
     def _start_of(self, tokens: Array) -> Array:
         starts: Array = self.starts[self.starts.searchsorted(tokens, "right") - 1]

@@ -26,7 +26,7 @@ def relate(flat: Flat) -> tuple[System, Relations]:
         _rule(flat, fits, calls)(Writer(system, calls), *calls.arguments.T)
     if system.requests:
         arrange(system, system.finish())
-    if flat.is_decision[flat.declared_at >= 0].any():
+    if flat.is_leading[flat.declared_at >= 0].any():
         define_by_cases(system, system.finish())
     return system, system.finish()
 

@@ -11,6 +11,7 @@ from lsm.backends import ga
 from lsm.backends.engine.run import Limits, Run, underived
 from lsm.backends.engine.search import Search
 from lsm.backends.engine.states import restore
+from lsm.backends.ga import evaluate as evaluate_row
 from lsm.backends.parts.common import begin
 from lsm.backends.parts.genetics import (
     Population,
@@ -55,7 +56,7 @@ def spin(population: Population, draw: float) -> int:
 @entry
 def evaluate(evolution: ga.Evolution, search: Search, row: int) -> None:
     restore(evolution.population.states, search, row)
-    ga.evaluate(evolution, search, row)
+    evaluate_row(evolution, search, row)
 
 
 class Farm:

@@ -352,7 +352,7 @@ def test_dask_is_optional(cut, monkeypatch, tmp_path):
     code = f"import lsm, sys; lsm.compile({SQUARE!r}).solve(); assert 'dask' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(lsm.Error, match=r"pip install 'lsm-solver\[cluster\]'"):
+    with pytest.raises(lsm.Error, match="its 'cluster' extra"):
         cut.solve(cluster="nonsense://")
 
 

@@ -16,8 +16,8 @@ _ROUND = 24  # ruins between two looks at the weights
 _EXCHANGES = 8  # for each ruin
 # The share of the lists that may pass a limit at first, and when in a cooling that has come down to none.
 _LAXITY, _STRICT_FROM = 0.1, 0.7
-# Weights must change slowly: each time that they sink too far and come back, good routes are torn apart.
-_TIGHTEN, _LOOSEN, _URGENT = 1.01, 0.9997, 1.2
+# After that, weights only rise: each time that they sink too far and come back, good routes are torn apart.
+_TIGHTEN, _URGENT = 1.01, 1.2
 _HEAVIEST = 1e15
 _QUENCH = 0.1  # the last share of a cooling, in which the temperature falls to 0
 _FIRST_PEAK_PRICE = 0.05  # of the true one, so that short routes come before even ones
@@ -46,9 +46,9 @@ def adapt_weights(annealer: Annealer, judge: Judge) -> None:
             if not route.is_frozen:
                 is_passed = route.warp > 0 if column == fleet.width else fleet.amount[at] > 0
                 surplus += int(is_passed) - allowed * (route.length > 0)
-        factor = _LOOSEN if surplus <= 0 else _URGENT if judge.best_harm else _TIGHTEN
-        if surplus < 0:
-            factor = 1 / _TIGHTEN
+        factor = 1 / _TIGHTEN if surplus <= -1 else 1.0
+        if surplus > 0:
+            factor = _URGENT if judge.best_harm else _TIGHTEN
         if column == fleet.width:
             fleet.warp_weight = min(max(fleet.warp_weight * factor, annealer.lightest[column]), _HEAVIEST)
         for place in range(len(fleet.routes) if column < fleet.width else 0):

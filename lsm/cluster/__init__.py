@@ -18,7 +18,7 @@ def islands_on(cluster: object, threads: float | None, solutions: object, histor
     try:
         from distributed import Client
     except ImportError:
-        raise Error("a cluster needs Dask: pip install 'lsm-solver[cluster]'") from None
+        raise Error("a cluster needs Dask: install lsm with its 'cluster' extra") from None
     from lsm.cluster.archipelago import Archipelago
 
     if isinstance(cluster, Client):

@@ -168,8 +168,8 @@ def table(instances: list[Instance], left_out: list[str], seconds: float) -> str
             "[The manual](../minizinc.md#benchmark) gives the method, and how the instances are chosen.",
             "",
             f"Of {count} models, lsm solves {solved} ({solved / count:.0%}).",
-            f"Its result is as good as Gecode's on {as_good} ({as_good / count:.0%}), not counting those"
-            " where neither has any.",
+            f"Its result is as good as Gecode's on {as_good} ({as_good / count:.0%})."
+            " A model that neither solves counts against it.",
             f"MiniZinc finds {verdicts.count('right')} answers right and {verdicts.count('WRONG')} wrong.",
             "",
             "| Model | Instance | Goal | lsm | Gecode | lsm is | Check |",

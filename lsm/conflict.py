@@ -32,6 +32,7 @@ _Trials = Generator[None, None, _T]  # it yields before each search
 
 # Effort is counted in about microseconds, and not by the clock, so that the outcome is repeatable.
 _EFFORT, _EFFORT_A_TRIAL, _EFFORT_A_NODE, _EFFORT_A_STEP = 2.5e6, 8000, 0.3, 0.2
+_FEWEST_TRIALS = 5  # a model too large for so many would only cost time and memory
 _STEPS, _STEPS_A_TERM, _MOST_STEPS, _CONFIRMING = 4000, 30, 300_000, 10
 _TIME_SHARE = 0.25  # of what is left, for one search
 _EXAMPLES, _FEW = 8, 50
@@ -53,7 +54,7 @@ class Diagnosis:
         self._found: tuple[Array, bool] | None = None  # rows, and whether they are proved to conflict
         self._trials = self._diagnose()
         self.is_infeasible = False  # whether some sub-model is proved to have no solution
-        self.is_over = False
+        self.is_over = _FEWEST_TRIALS * self._overhead > _EFFORT
 
     def advance(self, seconds: float = math.inf, pause: float = math.inf) -> None:
         """Go on for at most `seconds`, and return early after a search that ends past `pause`."""

@@ -1,0 +1,1 @@
+"""A model as an integer linear program."""

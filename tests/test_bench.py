@@ -23,6 +23,11 @@ def falsified(clause, x):
     return [wrong.get(number, value) for number, value in enumerate(x, 1)]
 
 
+def clashing(clash, test):
+    a, u, b, v = clash
+    return [{a: u, b: v}.get(option, setting) for option, setting in enumerate(test)]
+
+
 # Each keeps the answer's shape and domains, and breaks a constraint. Some families have none to break.
 FREE = {"maxcut", "machines"}
 CORRUPTIONS = dict.fromkeys(FAMILIES.keys() - FREE, lambda _, answer: answer[:1] * len(answer)) | {
@@ -33,8 +38,12 @@ CORRUPTIONS = dict.fromkeys(FAMILIES.keys() - FREE, lambda _, answer: answer[:1]
     "staffing": lambda _, agents: [0] * len(agents),
     "flexible_jobshop": lambda _, both: [both[0], both[1][:1] * len(both[1])],
     "mknap": lambda _, take: [True] * len(take),
+    "landing": lambda _, both: [both[0][:1] * len(both[0]), both[1]],
+    "mining": lambda _, year: [0] * len(year),
+    "covering": lambda data, x: [clashing(data["clashes"][0], x[0]), *x[1:]],
     "rostering": lambda data, roster: [["E"] * data["days"], *roster[1:]],
 }
+SIZES = {"rostering": 4, "lotsizing": 4, "tournament": 4, "commitment": 6, "network": 4}
 ROADS = {
     "dist": [[0, 2, 3], [2, 0, 4], [3, 4, 0]],
     "demand": [0, 1, 1],
@@ -51,7 +60,7 @@ SPELLINGS = [(name, path) for name, family in FAMILIES.items() for path in spell
 
 def solved(name, model=None):
     family = FAMILIES[name]
-    data = instances.generated(family, 4 if name in ("rostering", "lotsizing") else 16).load()
+    data = instances.generated(family, SIZES.get(name, 16)).load()
     result = compiled(family, data, model).solve(steps=200_000, threads=1)
     assert result.feasible
     return family, data, answer_in(family, result), result.objective[0] if result.objective else 0

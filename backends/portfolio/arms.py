@@ -8,7 +8,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from lsm.backends import flips, recurrences, routes, schedules, tours, trees
+from lsm.backends import flips, linear, recurrences, routes, schedules, tours, trees
 from lsm.backends.engine.legs import left, new_leg
 from lsm.backends.engine.specialist import Specialist
 from lsm.backends.engine.worker import Worker
@@ -28,6 +28,7 @@ SPECIALISTS = (
     recurrences.SPECIALIST,
     tours.SPECIALIST,
     trees.SPECIALIST,
+    linear.SPECIALIST,
 )
 
 

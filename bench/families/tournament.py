@@ -45,7 +45,7 @@ def for_cpsat(model: cpsat.Model, data: Data) -> cpsat.Reader:
             model.add_linear_constraint(sum(at[team, now : now + 4, team]), 1, 3)
     for team, now, ground in np.ndindex(teams, rounds - 1, teams):
         onward = cpsat.dot(dist[ground], at[team, now + 1])
-        model.add(legs[team, now] == onward).only_enforce_if(at[team, now, ground])
+        model.add(legs[team, now] >= onward).only_enforce_if(at[team, now, ground])
     model.minimize(legs.sum() + cpsat.dot(dist, at[:, 0]) + cpsat.dot(dist, at[:, -1]))
     return cpsat.choice_reader(at)
 

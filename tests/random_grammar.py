@@ -71,6 +71,10 @@ FORMS = {
         "sum(abs($n - 2) + $w for $w, $n in runs([<bool>, <bool>, <bool>, <bool>]))",
         "(weekday(<date>) + day(<date>))",
         "(<date> - <date>)",
+        "(year(<date>) - 2028 + month(<date>) + week(<date>))",
+        "sum($i * $j for $i, $j in enumerate(reversed(<list>), start=<digit>))",
+        "sum(<int:$i> for $i in range(<digit>, <int> % 6, <count>))",
+        'sum(<int:$i> for $i in range(3) if str($i) != "<digit>")',
     ],
     "bool": [
         *["(<int> <comparison> <int>)"] * 4,
@@ -116,6 +120,7 @@ FORMS = {
         "sqrt(abs(<int>))",
         "exp(<int> % 3)",
         "log(1 + abs(<real>))",
+        "log(1 + abs(<int>), 2.5)",
         "hypot(<real>, <int>)",
         "<extreme>(<real>, <real>)",
         "(<real> if <bool> else <real>)",

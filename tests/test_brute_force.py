@@ -4,14 +4,18 @@ The tests take the first few seeds. `python tests/test_brute_force.py 0 5000` ta
 """
 
 import argparse
+import itertools
 import json
 import logging
+import math
 import random
 import traceback
 from functools import partial
 
+import conftest  # noqa: F401 (it turns bounds checks on, also for a run as a script)
 import naive
 import pytest
+from census import Census, near
 from random_lists import list_model, route_model
 from random_models import random_model, reducible_model, structured_model, subgraph
 from random_planning import packing_model, plan_model
@@ -33,11 +37,6 @@ SAMPLE = 24
 
 def as_json(result):
     return json.loads(result.to_json())
-
-
-def near(expected):
-    # A failed float comparison may cost any h from the tolerance up, which the absolute margin allows for.
-    return pytest.approx(expected, rel=1e-8, abs=1e-6)
 
 
 def assert_same_output(reported, expected):
@@ -104,13 +103,14 @@ def compare_backends(source, seed):
 
 
 def compare_optimum(source, seed):
-    judge = naive.Model(source)
-    optimum = judge.optimum()
-    report = as_json(lsm.compile(source).solve(steps=30_000, seed=seed, threads=1))
-    assert_truthful(report, judge, optimum)
-    if optimum is not None:
-        assert report["status"] in ("feasible", "optimal")
-        assert report["objective"] == near(optimum)
+    Census(source, seed).holds_search("auto", steps=30_000, is_complete=True)
+
+
+def compare_census(source, seed):
+    census = Census(source, seed)
+    census.holds()
+    values = json.loads(census.rng.choice(list(census.verdicts)))
+    assert_agrees(as_json(census.model.check(values)), census.judge, values)
 
 
 def cases(**counts):
@@ -139,8 +139,8 @@ def test_every_backend_reports_the_truth(kind, seed):
 
 
 @cases(random=40, tiny=30, subgraph=5, tasks=5, tiny_schedule=15, lists=8, tiny_routes=12, plan=6, packing=3)
-def test_the_default_search_finds_the_optimum(kind, seed):
-    compare_optimum(GENERATORS[kind](seed), seed)
+def test_every_stage_agrees_with_brute_force(kind, seed):
+    compare_census(GENERATORS[kind](seed), seed)
 
 
 @pytest.mark.parametrize(
@@ -161,38 +161,39 @@ def test_the_comparison_objects_to_a_corrupted_report(corruption):
         assert_agrees(report | corruption, naive.Model(source), values)
 
 
+COMPARISONS = {
+    "checks": compare_checks,
+    "backends": compare_backends,
+    "walk": walk_and_compare,
+    "census": compare_census,
+    "space": compare_space,
+}
+EXHAUSTIVE = ("census", "space")
+
+
 def main():
-    exhaustive = {"optimum": compare_optimum, "space": compare_space}
-    comparisons = {
-        "checks": compare_checks,
-        "backends": compare_backends,
-        "walk": walk_and_compare,
-    } | exhaustive
     parser = argparse.ArgumentParser(description="Print each random model on which the judge disagrees.")
     parser.add_argument("start", type=int, help="the first seed")
     parser.add_argument("stop", type=int, help="one past the last seed")
     parser.add_argument("--kinds", nargs="+", choices=GENERATORS, default=list(GENERATORS))
-    parser.add_argument("--compare", nargs="+", choices=comparisons, default=list(comparisons))
+    parser.add_argument("--compare", nargs="+", choices=COMPARISONS, default=list(COMPARISONS)[:-1])
+    parser.add_argument("--largest", type=int, default=math.inf, help="skip models with more assignments")
     arguments = parser.parse_args()
     logging.disable()  # random models leave many names unused
-    runs = [
-        (k, name)
-        for k in arguments.kinds
-        for name in arguments.compare
-        if name not in exhaustive or k in TINY
-    ]
-    failures = 0
-    for seed in range(arguments.start, arguments.stop):
-        for kind, name in runs:
-            source = GENERATORS[kind](seed)
+    seen, failures = set(), 0
+    for seed, kind in itertools.product(range(arguments.start, arguments.stop), arguments.kinds):
+        source = GENERATORS[kind](seed)
+        if source in seen or naive.Model(source).size() > arguments.largest:
+            continue
+        seen.add(source)
+        for name in arguments.compare:
             try:
-                comparisons[name](source, seed=seed)
+                if kind in TINY or name not in EXHAUSTIVE:
+                    COMPARISONS[name](source, seed=seed)
             except Exception:
                 failures += 1
-                print(
-                    f"# {name}, {kind} model, seed {seed}\n{source}\n{traceback.format_exc(-2)}", flush=True
-                )
-    print(f"{failures} disagreements")
+                print(f"# {name}, {kind} model, seed {seed}\n{source}\n{traceback.format_exc(-2)}")
+    print(f"{len(seen)} models, {failures} disagreements")
     return 1 if failures else 0
 
 

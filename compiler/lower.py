@@ -39,6 +39,7 @@ RECOGNISERS: tuple[Recogniser, ...] = (
 )
 # Lower ranks go to the general block, which keeps the blocks within the 64 bits of a set of watchers.
 _LEVELS_WITH_BLOCKS = 4
+_MOST_NODES_KEPT = 500_000
 _FLOAT_RANGE = 1e9  # sums of floats this many times as large as their result still have seven good digits
 
 
@@ -68,6 +69,7 @@ class Problem:
     measures: Measures | None  # of its lists
     # Each with the problem of the atoms that it does not cover.
     structures: dict[Structure, "Problem"] = field(default_factory=dict)
+    outline: Outline | None = None  # for deduction, unless the circuit is too large to be worth keeping
 
     def found(self, kind: type[Found]) -> Found | None:
         return next((structure for structure in self.structures if isinstance(structure, kind)), None)
@@ -136,6 +138,7 @@ def _problem(grounded: Grounded, stage: Stage, derive: bool) -> Problem:
     analysis = Analysis(stage.rules.algebra, levels) if groups.spares else stage.analysis
     outline = Outline(analysis, groups, levels, stage.low, stage.high, measure(grounded.circuit))
     problem = _with_blocks(grounded, stage, outline, levels)
+    problem.outline = outline if derive and len(stage.circuit) <= _MOST_NODES_KEPT else None
     for structure in filter(None, (find(outline) for find in FINDERS if derive)):
         rest = [atoms[~covered] for atoms, covered in zip(levels, structure.covered, strict=True)]
         problem.structures[structure] = _with_blocks(grounded, stage, outline, rest)

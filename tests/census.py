@@ -12,6 +12,7 @@ from functools import cached_property
 import naive
 import numpy as np
 import pytest
+from test_engine import vast_cost
 
 import lsm
 from lsm.backends import BACKENDS
@@ -66,6 +67,8 @@ class Census:
         self.grounded, self.problem = self.model.grounded, self.model.prepare()
         self.verdicts = {key(values): self.judge.judge(values) for values in self.judge.assignments()}
         self.solutions = {k: self.judge.rank(v.objective) for k, v in self.verdicts.items() if v.feasible}
+        # Then the search's doubles are not exact. It may miss the optimum, but must still claim no falsehood.
+        self.is_vast = vast_cost(self.grounded) > 0
 
     @cached_property
     def optimum(self):
@@ -91,7 +94,7 @@ class Census:
                 worker.load(worker.with_positions(values))
                 proximity, *cost = worker.search.cost.tolist()
             assert (proximity == 0) == verdict.feasible, name
-            if not verdict.undefined:
+            if not verdict.undefined and not self.is_vast:
                 assert verdict.inexact or is_near([proximity], [verdict.proximity]), name
                 assert cost is None or is_near(np.multiply(cost, senses), verdict.objective), name
 
@@ -114,7 +117,7 @@ class Census:
 
     def holds_moves(self):
         """A blind walk by the derived moves comes by an optimum."""
-        if self.solutions and self.problem.has_moves:
+        if self.solutions and self.problem.has_moves and not self.is_vast:
             worker = self._worker(self.problem)
             moves = repertoire(worker)
             for steps in (300, 3000, 300_000):
@@ -130,7 +133,7 @@ class Census:
         assert result.feasible == verdict.feasible, backend
         assert verdict.undefined or is_near(result.objective, verdict.objective), backend
         assert result.status != "infeasible" or not self.solutions, backend
-        if result.status == "optimal" or (is_complete and self.solutions):
+        if result.status == "optimal" or (is_complete and self.solutions and not self.is_vast):
             assert self.solutions.get(key(result.values)) == self.optimum, backend
 
     def _rank(self, values):

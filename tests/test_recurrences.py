@@ -114,7 +114,7 @@ class Trial:
         self.model, self.sign = compiled(source, n), -1 if "maximize" in source else 1
         self.worker = Run(self.model.prepare(), Limits(steps=10**9), None).workers[0]
         self.worker.begin()
-        self.searcher = Searcher(self.worker)
+        self.searcher = Searcher(self.worker, self.worker.problem.found(Recurrence))
         self.sequence, members = self.searcher.sequence, self.searcher.recurrence.members
         self.step = 1 if members[0] < members[1] else -1
         self.sequence.now.order[:] = self.worker.search.value[members]
@@ -188,7 +188,7 @@ def test_a_flow_shop_with_a_constraint_on_the_side_reaches_its_optimum():
     best = min(makespan(order, time) for order in itertools.permutations(range(8)) if order[0] == 3)
     worker = Run(compiled(SIDES["first job"], 8).prepare(), Limits(steps=20_000), None).workers[0]
     worker.begin()
-    Searcher(worker).run(math.inf)
+    Searcher(worker, worker.problem.found(Recurrence))(math.inf)
     assert worker.search.best_cost.tolist() == [0, best]
 
 

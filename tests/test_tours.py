@@ -8,7 +8,7 @@ import pytest
 import lsm
 from lsm.backends.engine.legs import new_leg
 from lsm.backends.engine.run import Limits, Run
-from lsm.backends.tours import is_best_alone
+from lsm.backends.tours import SPECIALIST
 from lsm.backends.tours.breeding import breed, enter, new_breeding
 from lsm.backends.tours.evolution import blend
 from lsm.backends.tours.population import get, new_population, put, storage
@@ -163,7 +163,7 @@ def test_small_tours_are_as_good_as_a_long_anneal(name):
 )
 def test_public_optima(shared, name, optimum):
     model = lsm.load(shared / "instances/tsp" / name)
-    assert is_best_alone(model.prepare())
+    assert SPECIALIST.is_best_alone(model.prepare())
     assert model.solve(steps=5_000_000, target=optimum, threads=1).objective == [optimum]
 
 

@@ -2,15 +2,21 @@
 
 It prices the atoms that its structure covers by itself, and shows what survives to a *side* search, whose
 blocks hold the rest of the model. So one more constraint does not cost a model its fast moves. It reports a
-state by `Worker.load`, which judges it by the whole model.
+state by `Worker.load`, which judges it by the whole model. See also `reports` and `team`.
 """
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Self
 
 from lsm.backends.engine.worker import Worker
-from lsm.compiler.lower import Problem
+from lsm.compiler.columns import Array
+from lsm.compiler.lower import Found, Problem
+from lsm.compiler.native import Records
+from lsm.compiler.proximity.state import Space, Variable
+
+_WITHHELD = -3
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,28 @@ class Specialist:
     is_best_alone: Callable[[Problem], bool]
     start: Callable[[Worker], Callable[[float], None]]
 
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        kind: type[Found],
+        is_best_alone: Callable[[Problem, Found], bool],
+        start: Callable[[Worker, Found], Callable[[float], None]],
+    ) -> Self:
+        """The specialist for one kind of structure, which its two functions are handed."""
+
+        def structure(problem: Problem) -> Found:
+            found = problem.found(kind)
+            assert found is not None
+            return found
+
+        return cls(
+            name,
+            lambda problem: problem.found(kind) is not None,
+            lambda problem: is_best_alone(problem, structure(problem)),
+            lambda worker: start(worker, structure(worker.problem)),
+        )
+
 
 def side_worker(worker: Worker, rest: Problem) -> Worker:
     """A search of the uncovered atoms. Only the variables that they watch need to be kept up to date."""
@@ -35,3 +63,13 @@ def side_worker(worker: Worker, rest: Problem) -> Worker:
     side.begin()
     worker.retained.append(side)
     return side
+
+
+def withholding(space: Space, variables: Array) -> Space:
+    """A copy in which some variables are neither free nor in a group, so that no usual move changes them."""
+    records = Records(Variable, len(space.variables))
+    records.columns[:] = space.variables.columns
+    records.columns["group"][variables] = _WITHHELD
+    space = space.fresh()
+    space.variables = records
+    return space

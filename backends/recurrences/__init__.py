@@ -6,7 +6,9 @@ from functools import partial
 import numpy as np
 
 from lsm.backends.engine import legs
+from lsm.backends.engine.reports import Reporter, report
 from lsm.backends.engine.specialist import Specialist, side_worker
+from lsm.backends.engine.team import Team
 from lsm.backends.engine.worker import Worker
 from lsm.backends.parts.heat import QUANTILES
 from lsm.backends.recurrences import moves, paths, slopes
@@ -21,14 +23,12 @@ from lsm.compiler.recurrences.program import Program
 _HOT, _PROBES = 0.2, 24  # typical changes; and how many random orders measure those
 _FROZEN_MOVES, _FROZEN_INSERTIONS = 0.002, 0.007
 _WARM = 0.3  # the span of a cooling that is to build on the user's start
-_LEAST_SLICE, _SLICES_A_REPORT = 1_000_000, 30  # work; and how many times as long as a report a slice is
+_LEAST_SLICE = 1_000_000  # work between returns to Python
 _FIRST_COOLING, _LONGEST_COOLING = 2000, 3000  # work: for each cell; and for each cell and two positions
 
 
 class Searcher:
-    def __init__(self, worker: Worker) -> None:
-        recurrence = worker.problem.found(Recurrence)
-        assert recurrence is not None
+    def __init__(self, worker: Worker, recurrence: Recurrence) -> None:
         self.worker, self.recurrence = worker, recurrence
         rest, program = worker.problem.structures[recurrence], recurrence.program
         self.side = side_worker(worker, rest)
@@ -46,9 +46,9 @@ class Searcher:
         self.sequence.has_side = bool(rest.plans)
         self.sequence.consult = price_side.load() if rest.plans else 0
         self.annealer = self._new_annealer(program)
-        self.slice = _LEAST_SLICE
+        self.reporter = Reporter(search=worker.search, overhead=100_000)
 
-    def run(self, work: float) -> None:
+    def __call__(self, work: float) -> None:
         """One cooling or, given all that is left, ever longer ones from the best state of all threads."""
         worker, search = self.worker, self.worker.search
         if work < math.inf:
@@ -56,14 +56,13 @@ class Searcher:
             return
         limits, cells = worker.run.limits, len(self.sequence.program.cells)
         work, longest = _FIRST_COOLING * cells, _LONGEST_COOLING * cells * len(self.recurrence.members) ** 2
+        team = Team(worker)
         growth = 2 if limits.time is None and limits.steps is None else 6
         while worker.running:
             worker.welcome()
-            own = search.best_cost.tolist(), search.best.copy(), legs.left(worker)
-            posts = [post for post in worker.exchange(own) if post]
-            worker.load(min(posts, key=lambda post: post[0])[1])
+            worker.load(team.best(search.best_cost.tolist(), search.best.copy()))
             following = min(growth * work, longest)
-            self._cool(work if min(post[2] for post in posts) > 2 * following else math.inf)
+            self._cool(work if team.left > 2 * following else math.inf)
             work = following
 
     def _cool(self, work: float) -> None:
@@ -75,11 +74,12 @@ class Searcher:
         while goes_on:
             bests, turn = sequence.bests, turn + 1
             evaluate(sequence, search)
+            until = max(search.work + _LEAST_SLICE, self.reporter.due)
             # Places are drawn by the recurrence alone, so it takes annealing to gain on the side.
             if self.inserter and not (self.side.search.violated or (self.side_has_cost and turn % 2)):
-                goes_on = bool(insert(self.inserter, sequence, search, leg, search.work + self.slice))
+                goes_on = bool(insert(self.inserter, sequence, search, leg, until))
             else:
-                goes_on = bool(anneal(self.annealer, sequence, search, leg, search.work + self.slice))
+                goes_on = bool(anneal(self.annealer, sequence, search, leg, until))
             if sequence.bests > bests:
                 self._report()
         if self.worker.run.start is not None:
@@ -87,14 +87,12 @@ class Searcher:
             sequence.span = 1 if is_spent else _WARM
 
     def _report(self) -> None:
-        search, recurrence, began = self.worker.search, self.recurrence, self.worker.search.work
-        values = search.value.copy()
+        recurrence, values = self.recurrence, self.worker.search.value.copy()
         values[recurrence.members] = self.sequence.best
         if len(recurrence.bounds):
             written = self._evaluated(recurrence.program, self.sequence.best)
             values[recurrence.bounds] = written.now.value[recurrence.bound_cells].round()
-        self.worker.load(self.worker.fitted(values))
-        self.slice = max(_LEAST_SLICE, _SLICES_A_REPORT * (search.work - began + 100_000))
+        report(self.reporter, self.worker, self.worker.fitted(values))
 
     def _typical_change(self, program: Program) -> float:
         """One position's share in how much the energy varies among random orders."""
@@ -145,18 +143,11 @@ class Searcher:
         )
 
 
-def _is_best_alone(problem: Problem) -> bool:
+def _is_best_alone(problem: Problem, recurrence: Recurrence) -> bool:
     """If there is nothing else to decide, and the objective is its own."""
-    recurrence = problem.found(Recurrence)
-    assert recurrence is not None
     others = np.setdiff1d(np.append(problem.space.free, problem.shuffled), recurrence.members)
     has_objective = problem.levels == 1 or (problem.levels == 2 and recurrence.program.cost.any())
     return bool(has_objective and np.isin(others, recurrence.bounds).all())
 
 
-SPECIALIST = Specialist(
-    "recurrences",
-    lambda problem: problem.found(Recurrence) is not None,
-    _is_best_alone,
-    lambda worker: Searcher(worker).run,
-)
+SPECIALIST = Specialist.of("recurrences", Recurrence, _is_best_alone, Searcher)

@@ -6,6 +6,7 @@ so a place costs one layer between the two. The member then takes a place by Bol
 
 import math
 
+from lsm.backends.engine.idioms import larger, trade
 from lsm.backends.engine.legs import Leg
 from lsm.backends.engine.search import Search, accept, discard, running
 from lsm.backends.parts.heat import exponential
@@ -23,7 +24,6 @@ from lsm.backends.recurrences.sequence import (
     shift,
     temper,
     to_pair_row,
-    trade,
 )
 from lsm.compiler.native import Indices, Reals, Struct, call, entry, kernel
 from lsm.compiler.proximity.state import below
@@ -49,16 +49,11 @@ class Inserter(Struct):
 
 
 @kernel
-def greater(a: float, b: float) -> float:
-    return a if a > b else b
-
-
-@kernel
 def extend_heads(inserter: Inserter, program: Program, order: Indices, head: Reals, layer: int) -> None:
     if inserter.machines and layer:
         row, own, done = row_of(program, order, layer), program.start[layer], 0.0
         for machine in range(inserter.machines):
-            done = greater(done, head[own - inserter.machines + machine]) + program.tables[row + machine]
+            done = larger(done, head[own - inserter.machines + machine]) + program.tables[row + machine]
             head[own + machine] = done
     else:
         advance(program, order, head, layer)
@@ -72,7 +67,7 @@ def extend_tails(inserter: Inserter, sequence: Sequence, track: Track, late_path
     if inserter.machines:
         rest = 0.0
         for machine in range(inserter.machines - 1, -1, -1):
-            rest = greater(rest, track.back[first + machine]) + program.tables[row + machine]
+            rest = larger(rest, track.back[first + machine]) + program.tables[row + machine]
             track.back[first - inserter.machines + machine] = rest
         return
     tail, to_pair = sequence.scratch, to_pair_row(program, track.order, layer)
@@ -83,8 +78,8 @@ def extend_tails(inserter: Inserter, sequence: Sequence, track: Track, late_path
     for at in range(stop - 1, first - 1, -1):
         cell = program.cells[at]
         rest = tail[at] + leaf(program, cell, row, to_pair)
-        tail[cell.left] = greater(tail[cell.left], rest + cell.left_const)
-        tail[cell.right] = greater(tail[cell.right], rest + cell.right_const)
+        tail[cell.left] = larger(tail[cell.left], rest + cell.left_const)
+        tail[cell.right] = larger(tail[cell.right], rest + cell.right_const)
     copy_layers(program, tail, track.back, layer - 1, layer - 1)
     late_path[layer - 1] = tail[0]
 
@@ -98,8 +93,8 @@ def length_with(
     if inserter.machines and place:
         row, done, longest = row_of(program, order, place), 0.0, 0.0
         for machine in range(inserter.machines):
-            done = greater(done, head[own - inserter.machines + machine]) + program.tables[row + machine]
-            longest = greater(longest, done + tail[own + machine])
+            done = larger(done, head[own - inserter.machines + machine]) + program.tables[row + machine]
+            longest = larger(longest, done + tail[own + machine])
             if longest > most:
                 break
         return longest
@@ -110,7 +105,7 @@ def length_with(
         advance(program, order, sequence.scratch, layer)
     longest = late[last]
     for at in range(program.start[last], program.start[last + 1]):
-        longest = greater(longest, sequence.scratch[at] + tail[at])
+        longest = larger(longest, sequence.scratch[at] + tail[at])
     return float(longest)
 
 

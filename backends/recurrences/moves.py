@@ -6,11 +6,13 @@ worse, since it is the rare long moves that lead somewhere.
 
 import numpy as np
 
+from lsm.backends.engine.idioms import trade
 from lsm.backends.engine.search import Search, gather_candidates, random_violation
-from lsm.backends.recurrences.sequence import Sequence, trade
+from lsm.backends.recurrences.sequence import Sequence
 from lsm.backends.recurrences.slopes import find_place
 from lsm.compiler.columns import Array
 from lsm.compiler.native import Indices, Records, Struct, call, kernel
+from lsm.compiler.proximity.nearest import cheapest
 from lsm.compiler.proximity.state import below, random_bits
 from lsm.compiler.recurrences.program import Program
 
@@ -55,10 +57,7 @@ def near_members(program: Program) -> Array:
     if not columns or size <= _NEAR:
         return np.empty(0, np.int32)
     costs = program.tables[size * program.columns :][: size * size * columns].reshape(size, size, columns)
-    costs = costs.sum(axis=2).T.copy()
-    np.fill_diagonal(costs, np.inf)
-    near: Array = costs.argpartition(_NEAR)[:, :_NEAR].ravel()
-    return near
+    return cheapest(costs.sum(axis=2).T, _NEAR).ravel()
 
 
 @kernel
@@ -107,11 +106,8 @@ def propose(shuffler: Shuffler, sequence: Sequence, search: Search, kind: Kind) 
     elif shape == SLIDES:
         low, high = max(anchor - kind.reach, 0), min(anchor + kind.reach, len(order) - 1)
         one, other = anchor, call(shuffler.find_place, sequence, search, low, high)
-        shape, block, shuffler.foreseen = (
-            LATER if other > one else EARLIER,
-            1,
-            max(sequence.estimate[other], 0.0),
-        )
+        shape, block = LATER if other > one else EARLIER, 1
+        shuffler.foreseen = max(sequence.estimate[other], 0.0)
     elif kind.reach:
         one, other = anchor, max(anchor - kind.reach + below(search, (kind.reach + 1) // 2), 0)
     else:

@@ -2,6 +2,7 @@
 
 import math
 
+from lsm.backends.engine.idioms import larger
 from lsm.backends.engine.legs import Leg, progress
 from lsm.backends.engine.search import Search, assign, discard, price
 from lsm.backends.parts.heat import Heat
@@ -94,7 +95,7 @@ def advance(program: Program, order: Indices, value: Reals, layer: int) -> None:
         cell = program.cells[at]
         a, b = operands(cell, value)
         if cell.op == Op.MAX:
-            value[at] = (a if a > b else b) + leaf(program, cell, row, to_pair)
+            value[at] = larger(a, b) + leaf(program, cell, row, to_pair)
         elif cell.op == Op.MULTIPLY:
             value[at] = a * b
         elif cell.op == Op.SUM:
@@ -114,11 +115,6 @@ def copy_layers(program: Program, source: Reals, target: Reals, first: int, last
 @kernel
 def work_of(program: Program, first: int, last: int) -> int:
     return int(_WORK_A_CELL * (program.start[last + 1] - program.start[first]) + 4 * (last + 1 - first))
-
-
-@kernel
-def trade(order: Indices, one: int, other: int) -> None:
-    order[one], order[other] = order[other], order[one]
 
 
 @kernel

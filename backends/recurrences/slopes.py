@@ -3,6 +3,7 @@
 Maxima and sums are convex, so for them the tangent is a lower bound. For products it is an estimate.
 """
 
+from lsm.backends.engine.idioms import trade
 from lsm.backends.engine.search import Search
 from lsm.backends.recurrences.sequence import (
     Sequence,
@@ -12,7 +13,6 @@ from lsm.backends.recurrences.sequence import (
     draw_place,
     operands,
     shift,
-    trade,
     work_of,
 )
 from lsm.compiler.circuit import Op

@@ -7,10 +7,8 @@ from lsm.compiler.lower import Problem
 from lsm.compiler.routes import Routes
 
 
-def _is_best_alone(problem: Problem) -> bool:
+def _is_best_alone(problem: Problem, routes: Routes) -> bool:
     """Whether the routes decide most of the cost, and earliest starts can lose nothing."""
-    routes = problem.found(Routes)
-    assert routes
     rest = problem.structures[routes]
     if reads_starts(problem, routes):
         return False
@@ -18,4 +16,4 @@ def _is_best_alone(problem: Problem) -> bool:
     return bool(has_arcs or not (rest.plans or any(map(len, others_in(rest, routes)))))
 
 
-SPECIALIST = Specialist("routes", lambda problem: bool(problem.found(Routes)), _is_best_alone, Coolings)
+SPECIALIST = Specialist.of("routes", Routes, _is_best_alone, Coolings)

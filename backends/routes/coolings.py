@@ -6,6 +6,8 @@ import numpy as np
 
 from lsm.backends import moves
 from lsm.backends.engine import legs
+from lsm.backends.engine.reports import is_due, postpone
+from lsm.backends.engine.team import Team
 from lsm.backends.engine.worker import Worker
 from lsm.backends.parts.metropolis import metropolis, new_walk
 from lsm.backends.parts.repertoire import repertoire
@@ -26,7 +28,6 @@ _PRIZE_HEAT, _LIST_HEAT, _RANK_HEAT = 0.5, 0.004, 0.15
 _DIVIDED_WORK = 5000  # for each member, before the threads draw new districts
 _POLISH, _UNBREAKABLE = 0.1, 1e6  # the share of a leg for putting off starts, and the weight of H then
 _STAGE, _STAGE_WITH_SIDE = 2_000_000, 400_000  # work between returns to Python
-_REPORT_SHARE = 0.03
 _LAST_DIVIDED = 0.97  # of a cooling; the rest mends what each district has left broken
 
 
@@ -37,11 +38,9 @@ def _mean_size(values: Array) -> float:
 class Coolings:
     """Called with finite work it cools once, and else again and again until the run ends."""
 
-    def __init__(self, worker: Worker) -> None:
-        routes = worker.problem.found(Routes)
-        assert routes
+    def __init__(self, worker: Worker, routes: Routes) -> None:
         self.worker, self.router, self.members = worker, Router(worker, routes), len(routes.required)
-        self.unit = self._least_hot = self._report_at = 0.0
+        self.team, self.unit, self._least_hot = Team(worker), 0.0, 0.0
         self._common = np.random.default_rng(worker.run.limits.seed % 2**64)  # the same on all threads
 
     def __call__(self, work: float) -> None:
@@ -100,7 +99,7 @@ class Coolings:
         while together:
             districts.divide(router, self._common)
             goes_on = anneal(annealer, worker.search, leg, _DIVIDED_WORK * self.members)
-            together = districts.reunite(router, bool(goes_on) and annealer.done < _LAST_DIVIDED)
+            together = districts.reunite(router, self.team, bool(goes_on) and annealer.done < _LAST_DIVIDED)
             self._report_when_due()
         while anneal(annealer, worker.search, leg, _STAGE_WITH_SIDE if router.side.exists else _STAGE):
             if router.side.exists:
@@ -120,17 +119,15 @@ class Coolings:
         search.scale[:] = former
 
     def _report_when_due(self) -> None:
-        if self.worker.search.work >= self._report_at:
+        if is_due(self.router.reporter):
             verdict.review(self.router.judge, self.worker.search, 1)
             self._report()
 
     def _report(self) -> None:
-        search = self.worker.search
-        began = search.work
         if self.router.judge.is_news:
             self.router.report()
-        search.work += 150_000 + 200 * self.members
-        self._report_at = search.work + (search.work - began) / _REPORT_SHARE
+        else:
+            postpone(self.router.reporter, self.worker.search.work)
 
     def _meet(self) -> float:
         """All threads go on from the best routes of any. Returns the work that is left."""
@@ -139,7 +136,5 @@ class Coolings:
             judge.best_harm = math.inf
             self.router.take_values()
         best = judge.best_owner.copy(), judge.best_rank.copy(), judge.best_others.copy()
-        own = (judge.best_harm, judge.best_cost), best, legs.left(self.worker)
-        posts = [post for post in self.worker.exchange(own) if post]
-        self.router.arrange(*min(posts, key=lambda post: post[0])[1])
-        return float(min(post[2] for post in posts))
+        self.router.arrange(*self.team.best((judge.best_harm, judge.best_cost), best))
+        return self.team.left

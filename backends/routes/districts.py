@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lsm.backends.engine.team import Team
 from lsm.backends.routes.fleet import NOBODY, Fleet, arc
 from lsm.backends.routes.router import Router
 from lsm.compiler.native import Reals, Struct, entry
@@ -47,12 +48,12 @@ def divide(router: Router, rng: np.random.Generator) -> None:
     lists["is_frozen"] = district != router.worker.index
 
 
-def reunite(router: Router, goes_on: bool) -> bool:
+def reunite(router: Router, team: Team, goes_on: bool) -> bool:
     """Take every district from its thread. Returns whether all threads want to go on."""
     fleet, lists = router.fleet, router.fleet.routes.columns
     own = np.where(lists["is_frozen"][fleet.owner], NOBODY, fleet.owner)
-    posts, lists["is_frozen"] = router.worker.exchange((own, fleet.rank.copy(), goes_on)), False
-    if not all(posts):
+    posts, lists["is_frozen"] = team.meet((own, fleet.rank.copy(), goes_on)), False
+    if team.size == 1:
         return False
     owners, ranks, wishes = (np.array(column) for column in zip(*posts, strict=True))
     router.arrange(owners.max(axis=0), (ranks * (owners != NOBODY)).sum(axis=0), router.judge.best_others)

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+from lsm.backends.engine.definer import define
+from lsm.backends.engine.reports import Reporter, report
 from lsm.backends.engine.search import reset
 from lsm.backends.engine.worker import Worker
 from lsm.backends.parts.heat import QUANTILES
@@ -28,6 +30,7 @@ class Router:
         self.side, self.fleet = Side(worker, routes), self._fleet()
         self.fleet.formula = measures.formula.fresh()
         self.judge = self._judge()
+        self.reporter = Reporter(search=worker.search, overhead=150_000 + 200 * len(routes.required))
         self.near = worker.run.shared(
             "near", lambda: layout.neighbours(routes, measures, lambda: worker.running)
         )
@@ -71,11 +74,8 @@ class Router:
         )
 
     def _judge(self) -> verdict.Judge:
-        side, members, first = (
-            self.side,
-            len(self.routes.required),
-            self.routes.gauges.columns[: self.routes.width],
-        )
+        side, members = self.side, len(self.routes.required)
+        first = self.routes.gauges.columns[: self.routes.width]
         peak = int((first["rule"] == PEAK).argmax())
         return verdict.Judge(
             fleet=self.fleet,
@@ -146,7 +146,8 @@ class Router:
         if self.side.exists:
             verdict.review(self.judge, self.worker.search, 0)
             starts = fleet.timings.columns["early"]
-            side.value[:] = self.worker.defined(self._values(fleet.owner, fleet.rank, starts, others))
+            side.value[:] = self._values(fleet.owner, fleet.rank, starts, others)
+            define(self.side.definer, side, 1)
             reset(side)
         verdict.review(self.judge, self.worker.search, 1)
 
@@ -192,7 +193,8 @@ class Router:
     def report(self) -> None:
         """Have the whole model judge the best routes."""
         judge = self.judge
-        self.worker.load(self._values(judge.best_owner, judge.best_rank, judge.best_start, judge.best_others))
+        values = self._values(judge.best_owner, judge.best_rank, judge.best_start, judge.best_others)
+        report(self.reporter, self.worker, values)
         judge.is_news = False
 
     def _values(self, owner: Array, rank: Array, starts: Array, others: Array) -> Array:

@@ -3,13 +3,9 @@
 This is slack induction by string removals (Christiaens and Vanden Berghe, 2020).
 """
 
+from lsm.backends.engine.idioms import shuffle
 from lsm.backends.engine.search import Search
-from lsm.backends.routes.fleet import (
-    NOBODY,
-    Route,
-    cut,
-    touch,
-)
+from lsm.backends.routes.fleet import NOBODY, Route, cut, touch
 from lsm.backends.routes.verdict import Judge
 from lsm.compiler.native import Bytes, Indices, Reals, Records, Struct, entry, kernel
 from lsm.compiler.proximity.state import below, random_bits, uniform
@@ -144,9 +140,7 @@ def put_in_order(wrecker: Wrecker, search: Search) -> None:
     """At random, or by one of the keys."""
     loose, size = wrecker.loose, len(wrecker.deal)
     keys = size * below(search, len(wrecker.keys) // size)
-    for index in range(wrecker.count):
-        member, at = loose[index], below(search, index + 1)
-        loose[index], loose[at] = loose[at], member
+    shuffle(search, loose, wrecker.count)
     for index in range(1, wrecker.count):
         member, at = loose[index], index
         while at and wrecker.keys[keys + loose[at - 1]] > wrecker.keys[keys + member]:

@@ -6,15 +6,14 @@ import numpy as np
 
 from lsm.backends.engine.definer import new_definer
 from lsm.backends.engine.search import Search
-from lsm.backends.engine.specialist import side_worker
+from lsm.backends.engine.specialist import side_worker, withholding
 from lsm.backends.engine.worker import Worker
 from lsm.backends.parts.metropolis import metropolis, new_walk
 from lsm.backends.parts.penalty import Pressure, apply_pressure
 from lsm.backends.parts.repertoire import repertoire
 from lsm.compiler.columns import Array, join
 from lsm.compiler.lower import Problem
-from lsm.compiler.native import Records, entry
-from lsm.compiler.proximity.state import DERIVED, Variable
+from lsm.compiler.native import entry
 from lsm.compiler.routes import Routes
 
 
@@ -38,13 +37,11 @@ class Side:
         rest = worker.problem.structures[routes]
         assert rest.measures
         free, shuffled = others_in(rest, routes)
-        space, columns = rest.space.fresh(), rest.space.variables.columns
-        space.free, space.variables = free, Records(Variable, len(columns))
-        space.variables.columns[:] = columns
-        # No move may change a start, and the deals' permutations are not kept up to date here.
-        space.variables.columns["group"][starts_of(routes)] = DERIVED
+        space = withholding(rest.space, starts_of(routes))
+        space.free = free
+        # The deals' permutations are not kept up to date here, so no violation may lead to them.
         for field in ("locator", "extent"):
-            space.variables.columns[field][join([starts_of(routes), rest.measures.deals.derived])] = -1
+            space.variables.columns[field][rest.measures.deals.derived] = -1
         own = replace(rest, space=space)
         own.shuffled = shuffled
         self.worker = side_worker(worker, own)

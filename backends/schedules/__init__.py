@@ -1,9 +1,6 @@
 """The specialist for schedules. It searches orders and choices, and derives the times."""
 
-from collections.abc import Callable
-
 from lsm.backends.engine.specialist import Specialist
-from lsm.backends.engine.worker import Worker
 from lsm.backends.schedules.graph import graph_of
 from lsm.backends.schedules.planner import Planner
 from lsm.compiler.lower import Problem
@@ -14,10 +11,9 @@ _MANY_POINTS = 50  # the general methods stand no chance with so many
 _FEW_ATOMS = 8
 
 
-def _is_best_alone(problem: Problem) -> bool:
+def _is_best_alone(problem: Problem, schedule: Schedule) -> bool:
     """It is if nothing much is left to the side, and either no task gains by waiting or there are many."""
-    schedule = problem.found(Schedule)
-    if schedule is None or not schedule.is_faithful:
+    if not schedule.is_faithful:
         return False
     if problem.sizes[schedule.point[: len(problem.sizes)] >= 0].max() <= _FEW_VALUES:
         return False
@@ -28,12 +24,4 @@ def _is_best_alone(problem: Problem) -> bool:
     return bool(is_regular and not problem.structures[schedule].plans and graph_of(schedule).is_simple)
 
 
-def _start(worker: Worker) -> Callable[[float], None]:
-    schedule = worker.problem.found(Schedule)
-    assert schedule is not None
-    return Planner(worker, schedule, _is_best_alone(worker.problem)).search
-
-
-SPECIALIST = Specialist(
-    "schedules", lambda problem: problem.found(Schedule) is not None, _is_best_alone, _start
-)
+SPECIALIST = Specialist.of("schedules", Schedule, _is_best_alone, Planner)

@@ -2,6 +2,7 @@
 
 import math
 
+from lsm.backends.engine.idioms import larger
 from lsm.backends.engine.legs import Leg, progress
 from lsm.backends.engine.search import accept, beats, discard, price, running
 from lsm.backends.schedules.edits import keep, touch
@@ -17,7 +18,7 @@ from lsm.backends.schedules.ledger import (
     unruly,
 )
 from lsm.backends.schedules.proposer import Proposer
-from lsm.backends.schedules.shop import Shop, larger
+from lsm.backends.schedules.shop import Shop
 from lsm.compiler.native import Reals, Struct, call, entry, kernel
 from lsm.compiler.proximity.state import uniform
 

@@ -1,7 +1,8 @@
 """Putting all points in order at once, by their keys."""
 
+from lsm.backends.engine.idioms import larger
 from lsm.backends.schedules.edits import keep, link, vacate, work_out
-from lsm.backends.schedules.shop import NEVER, Shop, larger, picked
+from lsm.backends.schedules.shop import NEVER, Shop, picked
 from lsm.compiler.native import entry, kernel
 
 

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from lsm.backends.engine.idioms import larger
 from lsm.backends.schedules.arranging import seat_last, unseat_all
 from lsm.backends.schedules.edits import keep, set_value
 from lsm.backends.schedules.ledger import retime
-from lsm.backends.schedules.shop import Shop, cleared, earliest, gap, is_allowed, larger, picked, tail_of
+from lsm.backends.schedules.shop import Shop, cleared, earliest, gap, is_allowed, picked, tail_of
 from lsm.compiler.columns import Array
 from lsm.compiler.native import call, entry, kernel
 

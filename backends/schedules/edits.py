@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from lsm.backends.schedules.shop import NEVER, Shop, cleared, gap, larger, picked
+from lsm.backends.engine.idioms import larger
+from lsm.backends.schedules.shop import NEVER, Shop, cleared, gap, picked
 from lsm.compiler.native import entry, kernel
 
 _ROUNDING, _SHRINK = 5e-10, 1 - 4e-16  # so that a time on its grid is never rounded up again

@@ -7,9 +7,10 @@ A critical point may also take another value of its choice, at any place on the 
 
 import math
 
+from lsm.backends.engine.idioms import larger
 from lsm.backends.schedules.edits import set_value
 from lsm.backends.schedules.paths import Path
-from lsm.backends.schedules.shop import NEVER, Shop, gap, is_allowed, larger, tail_by
+from lsm.backends.schedules.shop import NEVER, Shop, gap, is_allowed, tail_by
 from lsm.compiler.native import Indices, Integers, Reals, Struct, entry, high_product, kernel
 from lsm.compiler.proximity.state import State, below
 

@@ -2,11 +2,12 @@
 
 import math
 
+from lsm.backends.engine.idioms import larger
 from lsm.backends.engine.legs import Leg
 from lsm.backends.schedules.lanes import BACKWARD
 from lsm.backends.schedules.ledger import Ledger, deadline, goes_on, time_all
 from lsm.backends.schedules.population import Population, hold_if_better
-from lsm.backends.schedules.shop import Shop, larger
+from lsm.backends.schedules.shop import Shop
 from lsm.compiler.native import call, entry, kernel
 
 

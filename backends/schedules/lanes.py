@@ -2,7 +2,8 @@
 
 import math
 
-from lsm.backends.schedules.shop import NEVER, Lane, Shop, earliest, larger, tail_of
+from lsm.backends.engine.idioms import larger
+from lsm.backends.schedules.shop import NEVER, Lane, Shop, earliest, tail_of
 from lsm.compiler.native import call, entry, kernel
 
 FORWARD, BACKWARD = 1, -1

@@ -4,16 +4,17 @@ import math
 
 import numpy as np
 
+from lsm.backends.engine.idioms import larger
 from lsm.backends.engine.legs import Leg, progress
+from lsm.backends.engine.reports import Reporter, is_due, report_natively
 from lsm.backends.engine.search import Search, beats, change, force
 from lsm.backends.schedules.lanes import FORWARD
 from lsm.backends.schedules.lists import Lists, deal_out
-from lsm.backends.schedules.shop import NEVER, Shop, earliest, larger
+from lsm.backends.schedules.shop import NEVER, Shop, earliest
 from lsm.compiler.native import Integers, Reals, Records, Struct, call, entry, kernel
 from lsm.compiler.schedules.charges import HINGE, LINEAR
 
 _TOLERANCE, _VAST = 1e-9, 1e13
-_REPORT_SHARE = 30  # the work between two reports, in multiples of that of one
 
 
 class Flag(Struct):
@@ -40,7 +41,7 @@ class Ledger(Struct):
     best_key: Reals
     best_floor: Reals
     is_unreported: int
-    report_at: int
+    reporter: Reporter
     # Entries.
     assess: int
     report: int
@@ -184,16 +185,13 @@ def appraise(ledger: Ledger) -> int:
 @entry
 def report(ledger: Ledger) -> None:
     """Have the whole model judge the best schedule."""
-    search, began = ledger.search, ledger.search.work
-    for variable in range(len(search.value)):
-        search.value[variable] = ledger.best[variable]
-    call(search.reset, search)
-    ledger.is_unreported, ledger.report_at = 0, search.work + _REPORT_SHARE * (search.work - began)
+    report_natively(ledger.reporter, ledger.best)
+    ledger.is_unreported = 0
 
 
 @kernel
 def goes_on(ledger: Ledger, leg: Leg) -> bool:
-    if ledger.is_unreported and ledger.search.work >= ledger.report_at:
+    if ledger.is_unreported and is_due(ledger.reporter):
         call(ledger.report, ledger)
     return progress(leg, ledger.search) < 1
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from lsm.backends.engine import legs
 from lsm.backends.engine.legs import new_leg
+from lsm.backends.engine.team import Team, take_turns
 from lsm.backends.engine.worker import Worker
 from lsm.backends.schedules import ledger
 from lsm.backends.schedules.graph import graph_of
@@ -17,7 +18,6 @@ from lsm.compiler.schedules import Schedule
 
 _FIRST_ROUND = 30_000  # work for each point
 _GROWTH = 2.0
-_LEADER_SHARE = 0.75
 _LATER_OBJECTIVES = 0.25
 _MEETINGS = 12  # at least, in a run that a population has to itself
 
@@ -25,8 +25,8 @@ Method = Callable[[float], None]  # it is given the work that it may take
 
 
 class Planner:
-    def __init__(self, worker: Worker, schedule: Schedule, is_alone: bool) -> None:
-        self.worker, self.is_alone, limits = worker, is_alone, worker.run.limits
+    def __init__(self, worker: Worker, schedule: Schedule) -> None:
+        self.worker, limits = worker, worker.run.limits
         self.horizon = None if limits.time is None and limits.steps is None else new_leg(worker)
         self._given = [worker.search.value.copy()]  # before a report takes their place
         self.workshop = workshop = Workshop(
@@ -43,7 +43,7 @@ class Planner:
         self.methods += self._relaxed() if workshop.graph.is_listed else []
         self.refiners = [Cooling(workshop, level, sticks=True) for level in range(2, workshop.rest.levels)]
 
-    def search(self, work: float) -> None:
+    def __call__(self, work: float) -> None:
         worker, workshop = self.worker, self.workshop
         for values in (self._given.pop() if self._given else worker.search.value, worker.search.best):
             self._take(workshop.snapshot_of(values))
@@ -57,18 +57,10 @@ class Planner:
     def _is_plain(self) -> bool:
         """Whether the population's own moves can change all that matters."""
         workshop, shop = self.workshop, self.workshop.shop
-        own_choices = (
-            0
-            if shop.is_listed
-            else len(np.unique(shop.seats.columns["first"][shop.seats.columns["is_free"] != 0]))
-        )
+        seats, graph = shop.seats.columns, workshop.graph
+        own_choices = 0 if shop.is_listed else len(np.unique(seats["first"][seats["is_free"] != 0]))
         is_closed = not workshop.rest.plans and len(shop.choices) <= own_choices
-        return (
-            is_closed
-            and workshop.goal is not None
-            and workshop.graph.is_simple
-            and not workshop.graph.is_tangled
-        )
+        return is_closed and workshop.goal is not None and graph.is_simple and not graph.is_tangled
 
     def _relaxed(self) -> list[Method]:
         """A far quicker search of the machines alone, which pays if the other resources seldom bind."""
@@ -80,7 +72,7 @@ class Planner:
         if (graph := graph_of(schedule)).is_listed or workshop.rest.levels == 1:
             return []
         relaxed = Workshop(self.worker, schedule, graph, workshop.rest)
-        relaxed.ledger.report_at = np.iinfo(np.int64).max
+        relaxed.ledger.reporter.due = np.iinfo(np.int64).max
         method = Evolution(relaxed, self.horizon) if Evolution.suits(relaxed) else Cooling(relaxed, 1, True)
 
         def search(work: float) -> None:
@@ -90,7 +82,7 @@ class Planner:
         return [search]
 
     def _run_out(self) -> None:
-        worker, spent = self.worker, 0.0
+        worker, team, spent = self.worker, Team(self.worker), 0.0
         work = least = float(_FIRST_ROUND * len(self.workshop.points))
         while worker.running:
             left = legs.left(worker)
@@ -103,31 +95,25 @@ class Planner:
             work, spent = work * _GROWTH, spent + work
             if worker.welcome():
                 self._take(self.workshop.snapshot_of(worker.search.value))
-            if self.is_alone:
-                self._meet()
+            own = self.workshop.best
+            best = team.best(self.workshop.best_total, own, wait=worker.run.limits.steps is not None)
+            if best is not own:
+                self._take(best)
 
     def _round(self, work: float) -> None:
         first = work * (1 - _LATER_OBJECTIVES) if self.refiners else work
-        others = len(self.methods) - 1
-        shares = [_LEADER_SHARE, *[(1 - _LEADER_SHARE) / others] * others] if others else [1]
-        for method, share in reversed(list(zip(self.methods, shares, strict=True))):
-            before = self.workshop.best_total[:2]
-            method(first * share)
-            if self.workshop.best_total[:2] < before:
-                self.methods.remove(method)
-                self.methods.insert(0, method)
-                if self.evolution and method is not self.evolution:
-                    self.evolution.newcomer = self.workshop.best
+        take_turns(self.methods, first, self._improves)
         for refiner in self.refiners:
             refiner((work - first) / len(self.refiners))
+
+    def _improves(self, method: Method, work: float) -> bool:
+        before = self.workshop.best_total[:2]
+        method(work)
+        has_improved = self.workshop.best_total[:2] < before
+        if has_improved and self.evolution and method is not self.evolution:
+            self.evolution.newcomer = self.workshop.best
+        return has_improved
 
     def _take(self, snapshot: Snapshot) -> None:
         if self.workshop.consider(snapshot) and self.evolution:
             self.evolution.newcomer = self.workshop.best
-
-    def _meet(self) -> None:
-        own = self.workshop.best_total, self.workshop.best
-        posts = self.worker.exchange(own, wait=self.worker.run.limits.steps is not None)
-        total, best = min(filter(None, posts), key=lambda post: post[0])
-        if total < own[0]:
-            self._take(best)

@@ -6,9 +6,10 @@ nothing over the run, so the members converge just as the time is up.
 
 import math
 
+from lsm.backends.engine.idioms import larger
 from lsm.backends.engine.legs import Leg, progress
 from lsm.backends.schedules.ledger import Ledger, goes_on, write_keys
-from lsm.backends.schedules.shop import Shop, is_allowed, larger
+from lsm.backends.schedules.shop import Shop, is_allowed
 from lsm.compiler.native import Integers, Reals, Struct, call, entry, kernel
 from lsm.compiler.proximity.state import State, below, uniform
 

@@ -1,9 +1,10 @@
 """The moves of annealing: of a seat, a point in the order, a choice or a floor, or the side search's."""
 
+from lsm.backends.engine.idioms import any_distance
 from lsm.backends.engine.search import assign, discard, spell_out
 from lsm.backends.parts.repertoire import choose, propose
 from lsm.backends.schedules.edits import drag
-from lsm.backends.schedules.proposer import Proposer, any_distance, critical_path
+from lsm.backends.schedules.proposer import Proposer, critical_path
 from lsm.backends.schedules.shop import NEVER, Shop, is_allowed
 from lsm.backends.schedules.waiting import pull, refloor, set_floor, wait
 from lsm.compiler.native import call, entry, kernel

@@ -1,12 +1,10 @@
 """What the moves of annealing share."""
 
-import math
-
 from lsm.backends.parts.repertoire import Repertoire
 from lsm.backends.schedules.paths import Path, trace
 from lsm.backends.schedules.shop import Shop
 from lsm.compiler.native import Indices, Reals, Struct, kernel
-from lsm.compiler.proximity.state import State, below, uniform
+from lsm.compiler.proximity.state import State, below
 
 _PATH_USES = 6
 
@@ -22,12 +20,6 @@ class Proposer(Struct):
     longest: int  # the most seats that a machine has
     side_moves: Repertoire
     pulls: Indices
-
-
-@kernel
-def any_distance(state: State, most: float) -> float:
-    """From 1 to `most` + 1, with all magnitudes alike."""
-    return math.exp(uniform(state) * math.log(most + 1))
 
 
 @kernel

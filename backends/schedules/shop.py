@@ -7,6 +7,7 @@ point is as early as all that allows, but not below its *floor*, which is how a 
 
 import math
 
+from lsm.backends.engine.idioms import larger
 from lsm.backends.engine.search import Search
 from lsm.compiler.native import Bytes, Indices, Integers, Reals, Records, Struct, kernel
 
@@ -205,12 +206,6 @@ class Shop(Struct):
     undo: int
     arrange: int
     place_all: int
-
-
-@kernel
-def larger(one: float, other: float) -> float:
-    """A single instruction, which `max` is not."""
-    return one if one > other else other
 
 
 @kernel

@@ -6,13 +6,14 @@ greatest lateness, so deadlines steer it too.
 
 import math
 
+from lsm.backends.engine.idioms import larger
 from lsm.backends.engine.legs import Leg
 from lsm.backends.schedules.edits import keep
 from lsm.backends.schedules.estimates import Survey, ban_of, begin
 from lsm.backends.schedules.ledger import Ledger, deadline, goes_on, retime, time_all
 from lsm.backends.schedules.paths import trace
 from lsm.backends.schedules.population import Population, hold_if_better
-from lsm.backends.schedules.shop import NEVER, Shop, larger, tail_of
+from lsm.backends.schedules.shop import NEVER, Shop, tail_of
 from lsm.compiler.native import Reals, Struct, call, entry, kernel
 from lsm.compiler.proximity.state import State, below
 

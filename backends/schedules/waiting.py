@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
+from lsm.backends.engine.idioms import any_distance, larger
 from lsm.backends.schedules.edits import touch
-from lsm.backends.schedules.proposer import Proposer, any_distance
-from lsm.backends.schedules.shop import NEVER, Shop, larger
+from lsm.backends.schedules.proposer import Proposer
+from lsm.backends.schedules.shop import NEVER, Shop
 from lsm.compiler.native import kernel
 from lsm.compiler.proximity.state import State, below, random_bits
 from lsm.compiler.schedules.charges import LINEAR

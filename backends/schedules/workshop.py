@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from lsm.backends.engine import legs
+from lsm.backends.engine.reports import Reporter
 from lsm.backends.engine.specialist import side_worker
 from lsm.backends.engine.worker import Worker
 from lsm.backends.schedules import dispatch, edits, lanes, layout, ledger, lists
@@ -59,17 +60,13 @@ class Workshop:
     def snapshot_of(self, values: Array) -> Snapshot:
         """From the values of a search."""
         values = np.pad(values, (0, len(self.schedule.sizes) - len(values)))
-        time, floor = (
-            self._times(values).clip(max=self.points["high"]).clip(self.points["low"]),
-            self.points["low"].copy(),
-        )
+        floor = self.points["low"].copy()
+        time = self._times(values).clip(max=self.points["high"]).clip(floor)
         key, floor[self.restless] = time + self.points["offset"], time[self.restless]
         if sequences := self.schedule.sequences:
             deals, (machine, rank) = sequences.deals, sequences.deals.read(values)
-            member, owner = (
-                deals.member_offsets[deals.deal_of[machine]] + rank,
-                deals.lists.repeat(deals.members),
-            )
+            member = deals.member_offsets[deals.deal_of[machine]] + rank
+            owner = deals.lists.repeat(deals.members)
             owner[member] = machine - deals.list_offsets[deals.deal_of[machine]]
             values[sequences.owner[sequences.owner >= 0]] = owner[sequences.owner >= 0]
             point = sequences.point[member]
@@ -163,6 +160,7 @@ class Workshop:
         own = Ledger(
             shop=self.shop,
             search=self.worker.search,
+            reporter=Reporter(search=self.worker.search),
             flags=Records(
                 Flag,
                 len(arcs),

@@ -5,37 +5,32 @@ from collections.abc import Callable
 
 from lsm.backends.engine.legs import new_leg, progress
 from lsm.backends.engine.specialist import Specialist
+from lsm.backends.engine.team import Team
 from lsm.backends.engine.worker import Worker
 from lsm.backends.tours.plan import plan
 from lsm.backends.tours.solo import Solo
-from lsm.backends.tours.team import Team
 from lsm.compiler.lower import Problem
 from lsm.compiler.tours import Tour
 
 _FEW_WATCHED = 0.1  # of the positions
 
 
-def is_best_alone(problem: Problem) -> bool:
+def _is_best_alone(problem: Problem, tour: Tour) -> bool:
     """Whether the tour is all there is to decide, and the rest of the model is about a few of its cities."""
-    tour = problem.found(Tour)
-    assert tour
     size = tour.folded.costs.cities
     watched = len(problem.structures[tour].space.variables.columns["watchers"].nonzero()[0])
     is_all = not len(problem.space.free) and len(problem.shuffled) == size and bool(tour.scales.all())
     return is_all and watched <= _FEW_WATCHED * size
 
 
-def start(worker: Worker) -> Callable[[float], None]:
-    tour = worker.problem.found(Tour)
-    assert tour
+def _start(worker: Worker, tour: Tour) -> Callable[[float], None]:
     solo, steps = Solo(worker, tour), None
 
     def search(work: float) -> None:
         nonlocal steps
         leg = new_leg(worker, work)
         if steps is None:
-            # Only a run that is all the specialist's begins with an endless leg.
-            steps = plan(solo, Team(worker, is_alone=math.isinf(work) and is_best_alone(worker.problem)))
+            steps = plan(solo, Team(worker, is_racing=math.isfinite(work)))
         else:
             solo.consider_values()
         for _ in steps:
@@ -49,4 +44,4 @@ def start(worker: Worker) -> Callable[[float], None]:
     return search
 
 
-SPECIALIST = Specialist("tours", lambda problem: problem.found(Tour) is not None, is_best_alone, start)
+SPECIALIST = Specialist.of("tours", Tour, _is_best_alone, _start)

@@ -9,6 +9,7 @@ from lsm.backends.tours.offspring import Offspring, cut_place, record, replay
 from lsm.backends.tours.population import linked
 from lsm.compiler.native import entry, kernel
 from lsm.compiler.proximity.state import below
+from lsm.compiler.proximity.subgraphs import find
 from lsm.compiler.tours.costs import cost
 
 _REACH = 60  # from each end of a stretch: the cities at which a subtour may be joined
@@ -25,14 +26,6 @@ def stretch_of(child: Offspring, city: int) -> int:
 
 
 @kernel
-def root(child: Offspring, stretch: int) -> int:
-    while child.label[stretch] != stretch:
-        child.label[stretch] = child.label[child.label[stretch]]
-        stretch = child.label[stretch]
-    return stretch
-
-
-@kernel
 def extent(child: Offspring, stretch: int) -> int:
     before = child.cut[stretch - 1] if stretch else child.cut[child.stretches - 1] - child.population.size
     return int(child.cut[stretch] - before)
@@ -41,7 +34,7 @@ def extent(child: Offspring, stretch: int) -> int:
 @kernel
 def unite(child: Offspring, one: int, other: int) -> int:
     """Put the subtours of two cities together. Returns whether they were two."""
-    one, other = root(child, stretch_of(child, one)), root(child, stretch_of(child, other))
+    one, other = find(child.label, stretch_of(child, one)), find(child.label, stretch_of(child, other))
     if one != other:
         child.weight[other] += child.weight[one]
         child.label[one], child.weight[one] = other, 0
@@ -93,7 +86,7 @@ def offer_join(child: Offspring, city: int, other: int, arc: float, least: float
 
 @kernel
 def smallest_subtour(child: Offspring) -> int:
-    smallest = root(child, 0)
+    smallest = find(child.label, 0)
     for stretch in range(child.stretches):
         smallest = stretch if 0 < child.weight[stretch] < child.weight[smallest] else smallest
     return smallest
@@ -106,7 +99,7 @@ def join_smallest(child: Offspring) -> bool:
     least = most = child.bound - child.change
     work = 3 * child.stretches
     for stretch in range(child.stretches):
-        if root(child, stretch) != smallest:
+        if find(child.label, stretch) != smallest:
             continue
         length, last = extent(child, stretch), child.cut[stretch]
         for index in range(min(length, 2 * _REACH)):
@@ -118,7 +111,7 @@ def join_smallest(child: Offspring) -> bool:
                 work += 2
                 if (behind + size if behind < 0 else behind) >= length:
                     work += 6
-                    if root(child, stretch_of(child, other)) != smallest:
+                    if find(child.label, stretch_of(child, other)) != smallest:
                         least = offer_join(child, city, other, near.cost[at], least)
                         work += 25
     child.cycles.search.work += work
@@ -149,7 +142,7 @@ def crosses(child: Offspring, cycle: int, subtour: int) -> bool:
     cycles = child.cycles
     for at in range(cycles.start[cycle], cycles.start[cycle + 1]):
         cycles.search.work += 8
-        if root(child, stretch_of(child, cycles.city[at])) != subtour:
+        if find(child.label, stretch_of(child, cycles.city[at])) != subtour:
             return True
     return False
 
@@ -162,7 +155,7 @@ def crossing_cycle(child: Offspring) -> int:
     child.look += 1
     for turn in range(2 * child.stretches):
         stretch = turn % child.stretches
-        length = extent(child, stretch) if root(child, stretch) == smallest else 0
+        length = extent(child, stretch) if find(child.label, stretch) == smallest else 0
         for behind in range(max(skip, 0), length):
             place = child.cut[stretch] - behind
             cycle = cycles.through[place + size if place < 0 else place] - cycles.numbered

@@ -3,6 +3,7 @@
 The best is not the shortest, but the one that gains most for the variety of arcs that the population loses.
 """
 
+from lsm.backends.engine.idioms import shuffle
 from lsm.backends.engine.legs import Leg, progress
 from lsm.backends.engine.search import running
 from lsm.backends.tours.assembly import conceive
@@ -156,9 +157,7 @@ def breed(breeding: Breeding, leg: Leg) -> None:
     while progress(leg, search) < 1:
         if breeding.turn >= count:
             breeding.turn = 0
-            for index in range(count):
-                other = below(search, index + 1)
-                trips[index], trips[other] = trips[other], trips[index]
+            shuffle(search, trips, count)
         search.steps += 1
         call(breeding.mate, breeding, trips[breeding.turn], trips[(breeding.turn + 1) % count])
         breeding.turn += 1

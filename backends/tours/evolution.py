@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lsm.backends.engine.legs import new_leg, progress
+from lsm.backends.engine.team import Team
 from lsm.backends.tours.breeding import STAGES, breed, enter, mate, new_breeding
 from lsm.backends.tours.population import Trip, count_arcs, get, new_population, put, storage
 from lsm.backends.tours.solo import Solo
-from lsm.backends.tours.team import Team
 from lsm.compiler.columns import Array
 
 _MEETINGS = 50

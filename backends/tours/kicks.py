@@ -1,12 +1,13 @@
 """Iterated search: kick the trip, improve it around the kick, and keep the outcome unless it is worse."""
 
+from lsm.backends.engine.idioms import any_distance, trade
 from lsm.backends.engine.legs import Leg, progress
 from lsm.backends.engine.search import gather_candidates, random_violation
 from lsm.backends.tours.chains import Chains, wake_around
 from lsm.backends.tours.judge import city_at, position, toll_of
 from lsm.backends.tours.ring import ahead, beside, place, undo
 from lsm.compiler.native import Indices, Struct, call, entry, kernel
-from lsm.compiler.proximity.state import below, uniform
+from lsm.compiler.proximity.state import below
 from lsm.compiler.tours.costs import cost
 
 _WALK = 12  # steps between the cities of a kick
@@ -45,7 +46,7 @@ def bridge(kicks: Kicks, count: int) -> int:
     for one in range(1, count):
         for other in range(one + 1, count):
             if ahead(ring, origin, cut[other], 0) < ahead(ring, origin, cut[one], 0):
-                cut[one], cut[other] = cut[other], cut[one]
+                trade(cut, one, other)
     for number in range(count):
         after = beside(ring, cut[number], 0)
         if min(cut[number], after) >= chains.costs.cities or cut[number] == cut[(number + 1) % count]:
@@ -115,7 +116,7 @@ def meddle(kicks: Kicks) -> int:
     cities, way = len(judge.member), below(search, 4)
     is_pair = other >= 0 and other != city and below(search, 3) > 0
     if not is_pair:
-        reach = int(float(cities) ** uniform(search)) * (1 if below(search, 2) else -1)
+        reach = int(any_distance(search, cities - 1)) * (1 if below(search, 2) else -1)
         other = city_at(judge, ring, (position(judge, ring, city) + reach) % cities)
         other = other if below(search, 2) else wander(chains, city, _WALK)
     if way == 0 and not chains.costs.directed:

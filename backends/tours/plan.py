@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from lsm.backends.engine.team import Team
 from lsm.backends.tours.evolution import Evolution, blend
 from lsm.backends.tours.solo import Solo
-from lsm.backends.tours.team import Team
 
 _SMALLEST, _FIRST, _AMPLE, _LARGEST = 10, 20, 24, 400  # populations
 _GROWTH = 3
@@ -30,7 +30,7 @@ def plan(solo: Solo, team: Team) -> Iterator[None]:
     team.meet(None)
     pace = max((team.now - began) / max(team.work - work, 1), 1)
     yield from _breed(solo, team, pace * (trip_work + mending), trip_work + 3 * mending)
-    solo.take(min(team.meet(solo.best), key=lambda trip: trip.total))
+    solo.take(team.best(solo.best.total, solo.best))
     while True:
         yield from _kick(solo, min(max(team.left / 4, 1e6), trip_work))
         trips = team.meet(solo.trip())

@@ -3,6 +3,7 @@
 import numpy as np
 
 from lsm.backends.engine.legs import new_leg
+from lsm.backends.engine.reports import Reporter, is_due, report
 from lsm.backends.engine.worker import Worker
 from lsm.backends.tours.chains import measure
 from lsm.backends.tours.descent import descend, new_chains
@@ -14,7 +15,6 @@ from lsm.backends.tours.ring import new_ring, write_out
 from lsm.compiler.tours import Tour
 
 _NOISE = 0.85
-_PATIENCE = 25  # a report waits until the search has taken so many times its work
 
 
 class Solo:
@@ -27,7 +27,7 @@ class Solo:
         self.kicks = new_kicks(self.chains)
         self.greedy = new_greedy(self.chains)
         self.best = self._start = self._reported = self._take_values()
-        self._report_at = 0.0
+        self._reporter = Reporter(search=self.search, overhead=20_000 + 15 * self.size)
 
     def trip(self) -> Trip:
         write_out(self.ring)
@@ -89,20 +89,17 @@ class Solo:
     def report(self, at_once: bool = False) -> None:
         """Show the best trip to the whole model, if it is new. The ring keeps its trip."""
         search, judge = self.search, self.judge
-        if self.best is self._reported or not (at_once or search.work >= self._report_at):
+        if self.best is self._reported or not (at_once or is_due(self._reporter)):
             return
-        self._reported, began, values = self.best, search.work, search.value.copy()
+        self._reported, values = self.best, search.value.copy()
         present = self.trip() if judge.assess else None
         judge.anchor = self.best.anchor
         if present:
             self.take(self.best)
-        values[judge.variable] = members = as_members(judge, self.best.order)
-        if judge.inverse >= 0:
-            values[judge.inverse + members] = np.arange(len(members))
-        self.worker.load(values)
+        values[judge.variable] = as_members(judge, self.best.order)
+        report(self._reporter, self.worker, self.worker.with_positions(values))
         if present:
             self.take(present)
-        self._report_at = search.work + _PATIENCE * (search.work - began + 15 * self.size + 20_000)
 
     def _take_values(self) -> Trip:
         self.ring.order[:] = as_order(self.judge, self.search.value[self.judge.variable], self.size)
@@ -116,10 +113,7 @@ class Solo:
     def _descend(self, careful: bool = False) -> None:
         chains = self.chains
         chains.careful = careful and self.judge.assess != 0
-        chains.queue[:], chains.queued[:] = (
-            np.roll(np.arange(self.size), self.worker.rng.integers(self.size)),
-            1,
-        )
-        chains.front, chains.waiting = 0, self.size
+        chains.queue[:] = np.roll(np.arange(self.size), self.worker.rng.integers(self.size))
+        chains.queued[:], chains.front, chains.waiting = 1, 0, self.size
         descend(chains, 0)
         self.count_faults()

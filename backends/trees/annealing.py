@@ -12,7 +12,8 @@ import numpy as np
 
 from lsm.backends import moves
 from lsm.backends.engine import legs
-from lsm.backends.engine.specialist import side_worker
+from lsm.backends.engine.specialist import side_worker, withholding
+from lsm.backends.engine.team import take_turns
 from lsm.backends.engine.worker import Worker
 from lsm.backends.moves.mover import Moves, mask_of
 from lsm.backends.parts import cooling, penalty
@@ -27,14 +28,11 @@ from lsm.backends.trees.relief import relieve
 from lsm.backends.trees.starts import Builder
 from lsm.backends.weighting import Weighting, new_weighting
 from lsm.compiler.columns import Array
-from lsm.compiler.native import Entry, Records, Struct
-from lsm.compiler.proximity.state import Space, Variable
+from lsm.compiler.native import Entry, Struct
 from lsm.compiler.trees import Trees
 
-_HELD = -3  # as a variable's group: neither free nor in a group, so that no other move changes it
 _HOT, _COLD = 0.15, 0.02  # for long moves, against the cost of a promising exchange
 _GROWTH = 1.6
-_LEAD = 4  # times as much work as each of the others
 
 
 @dataclass(eq=False)
@@ -52,7 +50,7 @@ class Method:
 class Annealing:
     def __init__(self, worker: Worker, trees: Trees) -> None:
         self.worker, self.trees, self.builder = worker, trees, Builder(worker, trees)
-        self.relay = Relay(main=worker.search)
+        self.relay = Relay(search=worker.search)
         self.work = 3e5 + 3000.0 * trees.network.nodes + 20 * worker.problem.size
         given = worker.search.value.copy()
         if np.bincount(trees.network.tree, self.builder.forest.required).min() == 0:
@@ -87,15 +85,9 @@ class Annealing:
         wide = Range.wide(min(changes.finest(scale), gap / 4))
         has_costs, strict = self.trees.guide.level == 1, scale.copy()
         strict[0] = max(scale[0], 100 * gap) if has_costs else scale[0]
+        cold = replace(wide, hot=_HOT * gap, cold=_COLD * gap)
         methods = [
-            Method(
-                leaps,
-                Style(loosen=0),
-                replace(wide, hot=_HOT * gap, cold=_COLD * gap),
-                False,
-                strict,
-                self.unit,
-            ),
+            Method(leaps, Style(loosen=0), cold, False, strict, self.unit),
             Method(
                 steps, Style(), replace(wide, hot=min(gap, 1)) if has_costs else wide, True, scale, self.unit
             ),
@@ -127,7 +119,7 @@ class Annealing:
         is_held = mask_of(problem, self.trees.network.held)
         if is_held[problem.space.free].all() and is_held[problem.shuffled].all():
             return []
-        side.search.space = _without(problem.space, is_held)
+        side.search.space = withholding(problem.space, is_held)
         kinds = (
             replace(kind, anchors=kind.anchors[~is_held[kind.anchors]]) for kind in moves.available(side)
         )
@@ -138,19 +130,18 @@ class Annealing:
         given, self.given = worker.search.value.copy() if self.has_begun else self.given, None
         self.has_begun = True
         while worker.running:
-            shares = [_LEAD, *[1] * (len(self.methods) - 1)]
+            methods = self.methods
             if given is not None:
                 self.side.load(self.builder.mended(given))
             given, whole = None, min(work if work < math.inf else self.work, legs.left(worker))
-            for method, share in zip(list(self.methods), shares, strict=True):
-                if worker.running and self._leg(method, max(whole, 1e5) * share / sum(shares)):
-                    self.methods.insert(0, self.methods.pop(self.methods.index(method)))
+            take_turns(methods, max(whole, 1e5), self._improves)
             self.work *= _GROWTH
             if work < math.inf:
                 break
 
-    def _leg(self, method: Method, work: float) -> bool:
-        """Returns whether it found a better state."""
+    def _improves(self, method: Method, work: float) -> bool:
+        if not self.worker.running:
+            return False
         main, side = self.worker.search, self.side.search
         side.weight[:], side.scale[:], side.leg_cost[:] = method.weights, method.scale, math.inf
         side.steps, side.limit, side.finished_at = main.steps, main.limit, -1
@@ -158,23 +149,14 @@ class Annealing:
         goes_on = side.best_cost[0] > 0 and side.cost[0] <= 1.2 * side.best_cost[0] + 2
         self.side.load(self.builder.mended(side.value if goes_on else side.best))
         side.capped, side.ceiling[:] = method.held, math.inf if side.violated else side.cost
-        bests, began, leg = side.bests, side.work, legs.new_leg(self.side, work)
+        bests, self.relay.counted, leg = side.bests, side.work, legs.new_leg(self.side, work)
         revised = cooling.run_leg(
             self.side, method.walk, method.style, self.unit, method.temperatures, leg, method.squeezer
         )
         method.temperatures = revised if method.learns else method.temperatures
         method.weights, method.scale = side.weight.copy(), side.scale.copy()
-        main.steps, main.work = side.steps, main.work + side.work - began
+        main.steps, main.work = side.steps, main.work + side.work - self.relay.counted
         self.worker.load(side.best)
         if side.finished_at >= 0:  # if the whole model does not agree, it must not stop every leg at once
             side.floors, side.target = np.full(len(side.floors), -math.inf), -math.inf
         return side.bests > bests
-
-
-def _without(space: Space, held: Array) -> Space:
-    variables = Records(Variable, len(held))
-    variables.columns[:] = space.variables.columns
-    variables.columns["group"][held] = _HELD
-    space = space.fresh()
-    space.variables = variables
-    return space

@@ -3,20 +3,19 @@
 The thread's own search is kept informed on the way, as only it is traced and stopped.
 """
 
+from lsm.backends.engine.reports import Reporter, is_due, report_natively
 from lsm.backends.engine.search import Search, gather_candidates, random_violation
 from lsm.backends.moves.mover import Mover
 from lsm.backends.trees.exchanges import end_of, end_on_trees
 from lsm.backends.trees.forest import Forest, catch_up, put_on_trial
-from lsm.compiler.native import Struct, call, entry, kernel
+from lsm.compiler.native import call, entry, kernel
 from lsm.compiler.proximity.state import below
 
-_REPORTING = 30  # it takes at most one part in so many of the work
 
-
-class Relay(Struct):
-    main: Search
-    bests: int  # of the side, at the last report
-    due: int
+class Relay(Reporter):
+    # Of the side: its bests at the last report, and its work as far as that is counted here too.
+    bests: int
+    counted: int
 
 
 class Editor(Mover):
@@ -29,14 +28,11 @@ class Editor(Mover):
 
 @kernel
 def keep_informed(relay: Relay, side: Search) -> None:
-    main = relay.main
-    main.steps = side.steps
-    if side.bests != relay.bests and side.work >= relay.due:
-        for variable in range(len(main.value)):
-            main.value[variable] = side.best[variable]
-        work = main.work
-        call(main.reset, main)
-        relay.bests, relay.due = side.bests, side.work + _REPORTING * (main.work - work)
+    main = relay.search
+    main.steps, main.work, relay.counted = side.steps, main.work + side.work - relay.counted, side.work
+    if side.bests != relay.bests and is_due(relay):
+        report_natively(relay, side.best)
+        relay.bests = side.bests
     side.limit = main.limit
 
 

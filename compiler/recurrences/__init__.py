@@ -8,10 +8,11 @@ from lsm.compiler.circuit import Op, Terms
 from lsm.compiler.columns import Array, distinct, join, lengths
 from lsm.compiler.recurrences.bounds import Bound, find_bounds
 from lsm.compiler.recurrences.by_member import ByMember
-from lsm.compiler.recurrences.graph import COST, HARD, Graph, TooLarge
+from lsm.compiler.recurrences.graph import COST, HARD, Graph
 from lsm.compiler.recurrences.program import Program, lay_out
 from lsm.compiler.recurrences.survey import Survey
 from lsm.compiler.structure.outline import Outline, Structure
+from lsm.compiler.tabular import TooLarge
 
 _FEWEST_POSITIONS = 4
 

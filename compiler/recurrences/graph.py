@@ -5,13 +5,10 @@ import numpy as np
 from lsm.compiler.circuit import Op, Terms
 from lsm.compiler.columns import Array, filled, fingerprint, groups, lengths, offsets_of, owners, runs, spans
 from lsm.compiler.recurrences.survey import Survey
+from lsm.compiler.tabular import TooLarge
 
 HARD, COST = range(2)
 _MOST_TABULATED = 1 << 25
-
-
-class TooLarge(Exception):
-    """The model has no small state, or its tables would not fit."""
 
 
 class Graph:

@@ -19,7 +19,8 @@ from lsm.compiler.columns import (
     spans,
 )
 from lsm.compiler.native import Indices, Reals, Records, Struct
-from lsm.compiler.recurrences.graph import COST, HARD, Graph, TooLarge
+from lsm.compiler.recurrences.graph import COST, HARD, Graph
+from lsm.compiler.tabular import TooLarge
 
 _MOST_CELLS = 1 << 21
 _MOST_COPIES = 4  # for each cell

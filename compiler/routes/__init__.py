@@ -11,9 +11,10 @@ from lsm.compiler.routes.gauges import Gauge, find_gauges
 from lsm.compiler.routes.guidance import guided
 from lsm.compiler.routes.lags import NEVER, Lags, find_lags
 from lsm.compiler.routes.reading import Reading, members_of
-from lsm.compiler.routes.tables import Tables, TooLarge
+from lsm.compiler.routes.tables import Tables
 from lsm.compiler.routes.ties import Tie, find_ties
 from lsm.compiler.structure.outline import Outline, Structure
+from lsm.compiler.tabular import TooLarge
 
 
 class Window(Struct):

@@ -9,7 +9,7 @@ from lsm.compiler.circuit.deals import Fact
 from lsm.compiler.columns import Array, filled, groups, spans, stable_order
 from lsm.compiler.native import Records, Struct
 from lsm.compiler.routes.reading import MORE, TOTAL, Reading
-from lsm.compiler.routes.tables import ARCS, EACH, HEAD, MEMBERS, ONE, TAIL, Parts
+from lsm.compiler.routes.tables import ARCS, EACH, HEAD, MEMBERS, NO_PARTS, ONE, TAIL, Parts
 
 LINEAR, SOFT, HARD, PEAK = range(4)
 _MOST_LIMITS = 7  # for each list
@@ -90,7 +90,7 @@ class _Finder:
         variable = reading.only_variable(terms.node)
         atoms = (reading.role[variable] == Fact.OWNER).nonzero()[0]
         self.covered[level][atoms] = True
-        member, parts = reading.subject[variable[atoms]], []
+        member, parts = reading.subject[variable[atoms]], [NO_PARTS]
         for deal, rows in groups(reading.deal_of[member]):
             some, lists = terms[atoms[rows]], deals.lists[deal]
             costs = (
@@ -206,7 +206,7 @@ class _Finder:
             columns.append(np.zeros(len(found.place), np.int64))
             columns[-1][rows] = spans(0 * counts + width, counts)
             width += int(counts.max(initial=0))
-        records, parts = Records(Gauge, self.count * width, rule=SOFT), []
+        records, parts = Records(Gauge, self.count * width, rule=SOFT), [NO_PARTS]
         records.columns["rule"][::width] = LINEAR
         for found, column in zip(self.found, columns, strict=True):
             gauge = found.place * width + column

@@ -4,33 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsm.compiler.columns import Array, fingerprint, group_offsets, groups, join, stable_order
+from lsm.compiler.columns import Array, filled, fingerprint, group_offsets, groups, join, stable_order
 from lsm.compiler.proximity.measures import FORMULA
 from lsm.compiler.routes.reading import Reading
+from lsm.compiler.tabular import Tabular, TooLarge
 
 # A part's key is the origin of a measure, nothing, a member, or a node of the first or the last member.
 ARCS, MEMBERS, EACH, ONE, HEAD, TAIL = range(6)
 _MOST_CELLS = 100_000_000
 
 
-class TooLarge(Exception):
-    pass
-
-
 @dataclass(frozen=True)
-class Parts:
+class Parts(Tabular):
     row: Array
     kind: Array
     key: Array
     coef: Array
-
-    @staticmethod
-    def concat(parts: list["Parts"]) -> "Parts":
-        row, kind, key = (join([getattr(part, name) for part in parts]) for name in ("row", "kind", "key"))
-        return Parts(row, kind, key, join([part.coef for part in parts], np.float64))
-
-    def __getitem__(self, some: Array) -> "Parts":
-        return Parts(self.row[some], self.kind[some], self.key[some], self.coef[some])
 
     def times(self, factor: Array | float) -> "Parts":
         return Parts(self.row, self.kind, self.key, self.coef * factor)
@@ -41,6 +30,9 @@ class Parts:
     def only(self, rows: Array) -> "Parts":
         """Those of the rows of a mask, renumbered."""
         return self[rows[self.row]].renumbered(rows.cumsum() - 1)
+
+
+NO_PARTS = Parts(filled(0, 0), filled(0, 0), filled(0, 0), filled(0, 0, np.float64))
 
 
 class Tables:

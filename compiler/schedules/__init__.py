@@ -8,7 +8,6 @@ from lsm.compiler.columns import Array, distinct, join
 from lsm.compiler.routes.lags import find_lags
 from lsm.compiler.routes.reading import Reading
 from lsm.compiler.schedules import calendars, discovery, precedences
-from lsm.compiler.schedules.amounts import TooLarge
 from lsm.compiler.schedules.charges import Charges, bends_of, charges_of
 from lsm.compiler.schedules.clauses import clauses_of
 from lsm.compiler.schedules.cliques import machines_of
@@ -18,6 +17,7 @@ from lsm.compiler.schedules.resources import Resources, declared_resources
 from lsm.compiler.schedules.schedule import Draft, Schedule, numbered
 from lsm.compiler.schedules.sequences import sequences_of
 from lsm.compiler.structure.outline import Outline
+from lsm.compiler.tabular import TooLarge
 
 __all__ = ["Schedule", "find"]
 

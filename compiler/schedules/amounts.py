@@ -24,13 +24,10 @@ from lsm.compiler.columns import (
     sum_rows,
 )
 from lsm.compiler.structure.support import Support
+from lsm.compiler.tabular import TooLarge
 
 MOST_CASES = 1 << 14  # of one part
 _MOST_CELLS = 60_000_000
-
-
-class TooLarge(Exception):
-    """The structure would take far more room than the model."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """The terms of an objective that are a simple function of one point."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,13 +8,13 @@ from lsm.compiler.circuit import Op, Terms
 from lsm.compiler.columns import Array, filled, join
 from lsm.compiler.schedules.amounts import Amounts
 from lsm.compiler.schedules.points import Points
+from lsm.compiler.tabular import Tabular
 
 LINEAR, HINGE, STEP = range(3)
-_COLUMNS = ("level", "point", "shape", "weight", "slope")
 
 
 @dataclass(frozen=True)
-class Charges:
+class Charges(Tabular):
     """Each adds `weight * shape(slope * time[point] + shift)` to its level, or nothing if that is waived."""
 
     level: Array
@@ -29,17 +28,6 @@ class Charges:
     def deadlines(point: Array, shift: Amounts) -> "Charges":
         ones = filled(1, len(point))
         return Charges(0 * ones, point, HINGE * ones, ones, ones, shift)
-
-    @staticmethod
-    def concat(parts: Sequence["Charges"]) -> "Charges":
-        level, point, shape, weight, slope = (
-            np.concatenate([getattr(p, c) for p in parts]) for c in _COLUMNS
-        )
-        return Charges(level, point, shape, weight, slope, Amounts.concat([part.shift for part in parts]))
-
-    def __getitem__(self, rows: Array) -> "Charges":
-        level, point, shape, weight, slope = (getattr(self, column)[rows] for column in _COLUMNS)
-        return Charges(level, point, shape, weight, slope, self.shift[rows])
 
 
 @dataclass(frozen=True)

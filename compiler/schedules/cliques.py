@@ -7,9 +7,10 @@ import numpy as np
 
 from lsm.compiler.circuit.operations import component_roots
 from lsm.compiler.columns import Array, filled, groups, join
-from lsm.compiler.schedules.amounts import Amounts, Switches, Tables, TooLarge
+from lsm.compiler.schedules.amounts import Amounts, Switches, Tables
 from lsm.compiler.schedules.resources import NO_TASKS, Resources, Setups, Tasks
 from lsm.compiler.structure.support import Support
+from lsm.compiler.tabular import Tabular, TooLarge
 
 _MOST_STEPS = 30_000  # of Python, for covering conflicts by cliques
 _LARGEST = 4000  # tasks in one matrix
@@ -17,16 +18,13 @@ _LARGEST_CHECKED = 300
 
 
 @dataclass(frozen=True)
-class Disjunctions:
+class Disjunctions(Tabular):
     """`one + ahead <= other` or `other + behind <= one`."""
 
     one: Array
     other: Array
     ahead: Amounts
     behind: Amounts
-
-    def __getitem__(self, rows: Array) -> "Disjunctions":
-        return Disjunctions(self.one[rows], self.other[rows], self.ahead[rows], self.behind[rows])
 
 
 def owned_choices(support: Support, pairs: Disjunctions) -> tuple[Switches, Array, Array]:

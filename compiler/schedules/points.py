@@ -11,9 +11,10 @@ import numpy as np
 from lsm.compiler.circuit import DEEP, Op, Terms
 from lsm.compiler.circuit.deals import Fact
 from lsm.compiler.columns import Array, filled, join, lengths, owners, reduce_rows, runs, spans, stable_order
-from lsm.compiler.schedules.amounts import MOST_CASES, Amounts, Switches, Tables, TooLarge
+from lsm.compiler.schedules.amounts import MOST_CASES, Amounts, Switches, Tables
 from lsm.compiler.simplify.sums import merge
 from lsm.compiler.structure.outline import Outline
+from lsm.compiler.tabular import Tabular, TooLarge
 
 _LONGEST_SUM = 1024
 _MOST_ITEMS = 20_000_000
@@ -31,7 +32,7 @@ class Sums:
 
 
 @dataclass(frozen=True)
-class Differences:
+class Differences(Tabular):
     """Each is `scale * (gate * time[source] + lag - time[target])`, if it `fits` that form."""
 
     source: Array
@@ -40,10 +41,6 @@ class Differences:
     lag: Amounts
     gate: Terms
     fits: Array
-
-    def __getitem__(self, rows: Array) -> "Differences":
-        source, target, scale, fits = (c[rows] for c in (self.source, self.target, self.scale, self.fits))
-        return Differences(source, target, scale, self.lag[rows], self.gate[rows], fits)
 
 
 class Points:

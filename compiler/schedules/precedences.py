@@ -1,7 +1,6 @@
 """Sorts clauses into precedences, deadlines, disjunctions and forbidden windows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,10 +10,11 @@ from lsm.compiler.schedules.amounts import Amounts, Switches, Tables
 from lsm.compiler.schedules.clauses import Clauses
 from lsm.compiler.schedules.cliques import Disjunctions, owned_choices
 from lsm.compiler.schedules.points import Differences, Points
+from lsm.compiler.tabular import Tabular
 
 
 @dataclass(frozen=True)
-class Arcs:
+class Arcs(Tabular):
     """`time[source] + lag <= time[target]`. From point 0 that is a release date, and to it a deadline."""
 
     source: Array
@@ -28,19 +28,6 @@ class Arcs:
         gated = rows.gate.symbolic.nonzero()[0]
         whole = Arcs(rows.source, rows.target, rows.lag.waived(gated, rows.gate[gated]), atom)
         return Arcs.concat([whole, Arcs(0 * gated, rows.target[gated], rows.lag[gated], atom[gated])])
-
-    @staticmethod
-    def concat(parts: Sequence["Arcs"]) -> "Arcs":
-        source, target, atom = (
-            join([getattr(p, name) for p in parts]) for name in ("source", "target", "atom")
-        )
-        return Arcs(source, target, Amounts.concat([part.lag for part in parts]), atom)
-
-    def __len__(self) -> int:
-        return len(self.source)
-
-    def __getitem__(self, rows: Array) -> "Arcs":
-        return Arcs(self.source[rows], self.target[rows], self.lag[rows], self.atom[rows])
 
 
 @dataclass(frozen=True)
@@ -68,7 +55,7 @@ def maximum_arcs(points: Points, maxima: Array) -> tuple[Arcs, Array]:
     fits = rows.fits & (rows.target == 0) & np.isclose(rows.scale, 1, rtol=1e-12, atol=0)
     while len(broken := target[(~fits | is_broken[rows.source]) & ~is_broken[target]]):
         is_broken[broken] = True
-    rows = Differences(rows.source, target, rows.scale, rows.lag, rows.gate, fits)[~is_broken[target]]
+    rows = replace(rows, target=target)[~is_broken[target]]
     return Arcs.of(rows, filled(-1, len(rows.source))), is_broken
 
 
@@ -88,7 +75,7 @@ def sort_clauses(points: Points, clauses: Clauses, atoms: int, is_broken: Array)
         others = spans(offsets[clause], lengths(offsets)[clause])
         owner, guards = np.arange(len(at)).repeat(lengths(offsets)[clause]), is_guard[others]
         lag = own.lag.waived(owner[guards], conditions[others[guards]])
-        return Differences(own.source, own.target, own.scale, lag, own.gate, own.fits)
+        return replace(own, lag=lag)
 
     single = (is_timed & (timed == 1)[clauses.clause]).nonzero()[0]
     double = (is_timed & (timed == 2)[clauses.clause]).nonzero()[0]

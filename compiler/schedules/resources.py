@@ -1,7 +1,6 @@
 """Resources, and what each point takes of them in each case of its choices."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,10 +19,11 @@ from lsm.compiler.columns import (
 )
 from lsm.compiler.schedules.amounts import Amounts, Switches, Tables
 from lsm.compiler.schedules.points import Points
+from lsm.compiler.tabular import Tabular
 
 
 @dataclass(frozen=True)
-class Tasks:
+class Tasks(Tabular):
     """While the choices `first` and `second` are in its `case`, a task starts `offset` after its point."""
 
     point: Array
@@ -35,16 +35,6 @@ class Tasks:
     offset: Array
     length: Array
     use: Array
-
-    @staticmethod
-    def concat(parts: Sequence["Tasks"]) -> "Tasks":
-        return Tasks(*(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Tasks)))
-
-    def __len__(self) -> int:
-        return len(self.point)
-
-    def __getitem__(self, rows: Array) -> "Tasks":
-        return Tasks(*(getattr(self, field.name)[rows] for field in fields(self)))
 
 
 NO_TASKS = Tasks(*[filled(0, 0)] * 6, *[filled(0, 0, np.float64)] * 3)

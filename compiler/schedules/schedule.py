@@ -7,7 +7,7 @@ import numpy as np
 from lsm.compiler.circuit import Op, Terms
 from lsm.compiler.columns import Array, distinct, join
 from lsm.compiler.schedules import grid
-from lsm.compiler.schedules.amounts import Amounts, Tables, TooLarge
+from lsm.compiler.schedules.amounts import Amounts, Tables
 from lsm.compiler.schedules.calendars import Calendars
 from lsm.compiler.schedules.charges import Charges
 from lsm.compiler.schedules.points import Points
@@ -15,6 +15,7 @@ from lsm.compiler.schedules.precedences import Arcs, Flags, without_implied
 from lsm.compiler.schedules.resources import Resources
 from lsm.compiler.schedules.sequences import Sequences
 from lsm.compiler.structure.outline import Outline, Structure
+from lsm.compiler.tabular import TooLarge
 
 _LATEST = 2.0**48  # times are doubles
 

@@ -120,7 +120,7 @@ def solve(instance: Instance, solver: str, seconds: float) -> Answer:
 
 
 def check(instance: Instance, ours: Answer, theirs: Answer) -> str:
-    """MiniZinc's verdict on the solution as data. A proof must not clash with Gecode's answer."""
+    """MiniZinc's verdict on the solution. A proof must not clash with Gecode's answer."""
     if (
         ours.is_proved
         and theirs.solution
@@ -130,15 +130,23 @@ def check(instance: Instance, ours: Answer, theirs: Answer) -> str:
     if ours.solution is None:
         return ""
     values = re.sub(r"^_objective = .*", "", ours.solution, flags=re.MULTILINE)
-    (data := instance.flat("lsm", ".dzn")).write_text(
-        f"{values}\nmzn_ignore_symmetry_breaking_constraints = true;\n"
-    )
+    if (verdict := judged(instance, values, ".dzn", ours.objective)) == "right":
+        return verdict
+    # Data is quicker to check, but it changes a domain that the model takes from other variables' bounds.
+    equations = re.sub(r"^(?=\w+ =)", "constraint ", values, flags=re.MULTILINE)
+    second = judged(instance, equations, ".mzn", ours.objective)
+    return verdict if second == "unchecked" else second
+
+
+def judged(instance: Instance, text: str, suffix: str, objective: int | None) -> str:
+    given = instance.flat("lsm", suffix)
+    given.write_text(f"{text}\nmzn_ignore_symmetry_breaking_constraints = true;\n")
     shown = output_of(
-        ["minizinc", "--solver", "gecode", "-G", "std", *AS_DATA, *instance.files, data], CHECKING_SECONDS
+        ["minizinc", "--solver", "gecode", "-G", "std", *AS_DATA, *instance.files, given], CHECKING_SECONDS
     )
     if shown is None:
         return "unchecked"
-    return "right" if "----------" in shown and Answer(shown).objective == ours.objective else "WRONG"
+    return "right" if "----------" in shown and Answer(shown).objective == objective else "WRONG"
 
 
 def table(instances: list[Instance], left_out: list[str], seconds: float) -> str:

@@ -165,6 +165,21 @@ def chunks(counts: Array) -> Iterator[slice]:
             start = stop
 
 
+def chunked(counts: Array) -> Iterator[tuple[Array, Array]]:
+    """The (row, number within the row) of each item of rows of the given lengths, in chunks."""
+    offsets = offsets_of(counts)
+    total = int(offsets[-1])
+    for start in range(0, total, CHUNK):
+        stop = min(start + CHUNK, total)
+        if len(counts) == 1:
+            yield filled(0, stop - start), np.arange(start, stop)
+            continue
+        first, last = offsets.searchsorted([start, stop - 1], "right") - 1
+        ends = offsets[first : last + 2].clip(start, stop)
+        rows = np.arange(first, last + 1).repeat(ends[1:] - ends[:-1])
+        yield rows, np.arange(start, stop) - offsets[rows]
+
+
 def is_uniform(items: Array, offsets: Array) -> Array:
     """Which rows hold no two different items."""
     mask: Array = reduce_rows(np.minimum, items, offsets) == reduce_rows(np.maximum, items, offsets)

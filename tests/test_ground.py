@@ -7,6 +7,7 @@ import naive
 import numpy as np
 import pytest
 
+from lsm.compiler import columns
 from lsm.compiler.circuit import Op
 from lsm.compiler.ground import ground, lets, loops
 from lsm.dsl import ModelError, parse
@@ -87,7 +88,8 @@ def test_variables_stay_in_plain_sight(source, expected):
 )
 @pytest.mark.parametrize("chunk", [3, 1 << 16])
 def test_agrees_with_the_judge(statements, chunk, monkeypatch):
-    monkeypatch.setattr(loops, "CHUNK", chunk)
+    monkeypatch.setattr(loops, "_FEWEST_PAIRS", 0)
+    monkeypatch.setattr(columns, "CHUNK", chunk)
     monkeypatch.setattr(lets, "CHUNK", chunk)
     source = f"param T: table(id: str) param U: table(at: T, n: int) {VARIABLES} {statements}"
     data = {"T": [{"id": "a"}, {"id": "b"}], "U": [{"at": "b", "n": 1}, {"at": "b", "n": 2}]}

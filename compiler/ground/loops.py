@@ -1,26 +1,25 @@
 """Runs the `for` and `if` clauses of a comprehension or a statement, a chunk of turns at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
+from itertools import starmap
 
 import numpy as np
 
 from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import (
-    CHUNK,
     Array,
-    filled,
-    group_offsets,
+    chunked,
     is_sorted,
     join,
     offsets_of,
     stable_order,
 )
 from lsm.compiler.ground.coercion import as_condition, choose, unmixed
-from lsm.compiler.ground.comparison import check_comparable, is_exact
 from lsm.compiler.ground.frames import Faults, Frame
-from lsm.compiler.ground.keys import Keys
+from lsm.compiler.ground.join_plans import plan_join
+from lsm.compiler.ground.joins import Join
 from lsm.compiler.ground.logic import Deferred
+from lsm.compiler.ground.matches import Matches
 from lsm.compiler.ground.merging import concat, concat_guards
 from lsm.compiler.ground.sequences import (
     COLLECTION_KINDS,
@@ -32,13 +31,16 @@ from lsm.compiler.ground.sequences import (
     merged,
     nth,
 )
-from lsm.compiler.ground.values import Nothing, Rows, Tuples, Value, complement
+from lsm.compiler.ground.values import Nothing, Numbers, Ranges, Rows, Tuples, Value, complement
 from lsm.compiler.ground.vectors import both, possible
 from lsm.compiler.ground.walks import Visit, Walk, walk_of
+from lsm.compiler.ground.world import World
 from lsm.dsl import syntax
 from lsm.dsl.syntax import Clause, Expression, Loop, Pattern
 
 _MOST_FILTERS = 32
+# With fewer, a join saves nothing, and every turn is tried as it is written.
+_FEWEST_ROWS, _FEWEST_PAIRS = 3, 1024
 
 
 def bind(frame: Frame, pattern: Pattern | None, value: Value) -> dict[str, Value]:
@@ -69,21 +71,6 @@ def bind(frame: Frame, pattern: Pattern | None, value: Value) -> dict[str, Value
         raise world.error(f"cannot unpack {len(parts)} items into {len(pattern)} names")
     pairs = zip(pattern, parts, strict=True)
     return {name: column for inner, part in pairs for name, column in bind(frame, inner, part).items()}
-
-
-def chunked(counts: Array) -> Iterator[tuple[Array, Array]]:
-    """The (row, number within the row) of each item of rows of the given lengths, in chunks."""
-    offsets = offsets_of(counts)
-    total = int(offsets[-1])
-    for start in range(0, total, CHUNK):
-        stop = min(start + CHUNK, total)
-        if len(counts) == 1:
-            yield filled(0, stop - start), np.arange(start, stop)
-            continue
-        first, last = offsets.searchsorted([start, stop - 1], "right") - 1
-        ends = offsets[first : last + 2].clip(start, stop)
-        rows = np.arange(first, last + 1).repeat(ends[1:] - ends[:-1])
-        yield rows, np.arange(start, stop) - offsets[rows]
 
 
 class Turns:
@@ -224,82 +211,65 @@ def _conjuncts(clause: Clause) -> Sequence[Clause]:
 
 
 def _join(frame: Frame, clauses: list[Clause]) -> tuple[Iterator[Frame], int] | None:
-    """If loops over data are followed by filters that equate their items with outer data: only the matches.
-
-    Returns those frames and how many loops they cover. The filters still run, on what is left.
-    """
+    """The frames that a join of some leading clauses leads to, and how many clauses those are."""
     world = frame.world
-    leading = takewhile(lambda clause: isinstance(clause, Loop), clauses)
-    loops = [clause for clause in leading if isinstance(clause, Loop)]
-    if len(loops) == len(clauses) or frame.total == 1:
+    if frame.total < _FEWEST_ROWS or not (plan := plan_join(frame, clauses)):
         return None
-    if not syntax.names_used(loops).isdisjoint(frame.names | world.varying):
+    if not plan.is_shared:
+        return _join_ranges(frame, clauses[0], plan.filters)
+    if (key := tuple(plan.leading)) not in world.memo:
+        world.memo[key] = _all_turns(world, plan.leading)
+    inner: Frame | None = world.memo[key]
+    if inner is None or frame.total * max(inner.size, frame.total) < _FEWEST_PAIRS:
         return None
+    sides = Join(frame, inner)
+    matches = sides.matches(plan.filters)
+    if matches is None and all(isinstance(clause, Loop) for clause in plan.leading):
+        return None
+    return _matched(frame, inner, matches or sides.everything()), len(plan.leading)
+
+
+def _all_turns(world: World, clauses: Sequence[Clause]) -> Frame | None:
+    loops, place = [clause for clause in clauses if isinstance(clause, Loop)], world.place
     names = list(dict.fromkeys(name for loop in loops for name in syntax.pattern_names(loop.pattern)))
-    pairs = list(_equalities(frame, set(names), clauses[len(loops) :]))
-    if not pairs:
+    item = syntax.Display(place, "tuple", tuple(syntax.Name(place, name) for name in names))
+    items, deferred = gather(Frame(world), item, clauses)
+    if deferred or not isinstance(items.values, Tuples):
         return None
-    outer = [frame.attempt(side) for _, side in pairs]
-    if any(faults or not value.is_data or not is_exact(value) for value, faults in outer):
+    frame = Frame(world, len(items.values))
+    frame.define(dict(zip(names, items.values.parts, strict=True)))
+    return frame
+
+
+def _join_ranges(frame: Frame, loop: Clause, filters: list[Expression]) -> tuple[Iterator[Frame], int] | None:
+    """`for j in i + 1..n if ...` is joined over the range that covers those of all rows."""
+    assert isinstance(loop, Loop)
+    world, (ranges, faults) = frame.world, frame.attempt(loop.source)
+    if faults or not (isinstance(ranges, Ranges) and ranges.is_data and isinstance(loop.pattern, str)):
         return None
-    if loops[0] not in world.memo:
-        world.memo[loops[0]] = _Partners.of(frame, loops, names, [side for side, _ in pairs])
-    partners: _Partners | None = world.memo[loops[0]]
-    if partners is None:
+    low, high = ranges.low.const, ranges.high.const
+    first, stop, pairs = int(low.min()), int(high.max()) + 1, capacity(world, ranges).sum(dtype=np.float64)
+    if pairs < _FEWEST_PAIRS or stop - first > min(pairs / _FEWEST_ROWS, world.max_terms):
         return None
-    for key, (value, _), (side, _) in zip(partners.key.parts, outer, pairs, strict=True):
-        world.place = side.place
-        check_comparable(world, key, value)
-    return partners.frames(frame, Tuples([value for value, _ in outer])), len(loops)
+    inner = Frame(world, stop - first)
+    inner.define({loop.pattern: Numbers(Terms.data(np.arange(first, stop)))})
+    if not (matches := Join(frame, inner).matches(filters)) or matches.size > pairs:
+        return None
+
+    def inside(rows: Array, turns: Array) -> tuple[Array, Array]:
+        kept = (low[rows] <= first + turns) & (first + turns <= high[rows])
+        return rows[kept], turns[kept]
+
+    return _matched(frame, inner, matches._replace(chunks=starmap(inside, matches.chunks))), 1
 
 
-def _equalities(
-    frame: Frame, bound: set[str], clauses: list[Clause]
-) -> Iterator[tuple[Expression, Expression]]:
-    """The (inner, outer) sides of the leading filters that a join can use."""
-    for clause in takewhile(lambda clause: not isinstance(clause, Loop), clauses):
-        if not (isinstance(clause, syntax.Comparison) and clause.operators == ("==",)):
-            continue
-        if not clause.free_names.isdisjoint(frame.world.varying) or frame.world.functions.is_called_in(
-            clause
-        ):
-            continue
-        for inner, outer in (clause.operands, clause.operands[::-1]):
-            inner_only = inner.free_names & bound and frame.names.isdisjoint(inner.free_names - bound)
-            if inner_only and outer.free_names.isdisjoint(bound):
-                yield inner, outer
-
-
-class _Partners:
-    """The turns of some loops, grouped by a key."""
-
-    def __init__(self, frame: Frame, columns: dict[str, Value], key: Tuples) -> None:
-        self.columns, self.key = columns, key
-        self._keys = Keys(frame.world, key)
-        self._order = stable_order(self._keys.first)
-        self._offsets = group_offsets(self._keys.first, len(key))
-
-    @staticmethod
-    def of(frame: Frame, loops: list[Loop], names: list[str], sides: list[Expression]) -> "_Partners | None":
-        place = loops[0].source.place
-        item = syntax.Display(place, "tuple", (*(syntax.Name(place, name) for name in names), *sides))
-        items, deferred = gather(Frame(frame.world), item, loops)
-        if deferred or not isinstance(items.values, Tuples):
-            return None
-        parts = items.values.parts
-        if not all(map(is_exact, parts[len(names) :])):
-            return None
-        return _Partners(frame, dict(zip(names, parts, strict=False)), Tuples(parts[len(names) :]))
-
-    def frames(self, frame: Frame, sought: Tuples) -> Iterator[Frame]:
-        group, missing = (terms.const for terms in self._keys.find(frame.world, sought))
-        starts = self._offsets[group]
-        counts = np.where(missing, 0, self._offsets[group + 1] - starts)
-        frame.world.spend(counts)
-        for rows, step in chunked(counts):
-            child, turns = _continued(frame, rows), self._order[starts[rows] + step]
-            child.define({name: column.take(turns) for name, column in self.columns.items()})
-            yield child
+def _matched(frame: Frame, inner: Frame, matches: Matches) -> Iterator[Frame]:
+    frame.world.spend(matches.size)
+    for rows, turns in matches.ordered():
+        child = _continued(frame, rows)
+        child.total = matches.size
+        child.define({name: column.take(turns) for name, column in inner.columns.items()})
+        yield child
 
 
 def gather(

@@ -95,7 +95,7 @@ class World:
         self.memo: dict[object, Any] = {}  # Work that the chunks of one statement share.
         self.numeric: dict[Place, bool] = {}  # See `Formulas`.
         self._tables: dict[int, int] = {}
-        self._spent = 0
+        self.spent = 0
 
     def fork(self) -> World:
         """A world with the same data and an empty circuit."""
@@ -134,8 +134,8 @@ class World:
     def spend(self, counts: Array | int, foreseen: int = 0) -> None:
         """Count terms before they are made. `foreseen` is how many all the chunks of a loop will make."""
         terms = counts if isinstance(counts, int) else int(counts.sum(dtype=np.float64))
-        self._spent += terms
-        if (needed := max(self._spent, foreseen)) > self.max_terms:
+        self.spent += terms
+        if (needed := max(self.spent, foreseen)) > self.max_terms:
             raise self.error(
                 f"the model is too large: this takes it to at least {needed:,} terms, "
                 f"and the limit (max_terms) is {self.max_terms:,}"

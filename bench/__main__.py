@@ -1,13 +1,14 @@
 """The benchmark's command line."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 import click
 
-from bench import cliffs, instances, latency, measures, report, results, rules, speed, wording
+from bench import cliffs, corners, instances, latency, measures, report, results, rules, speed, wording
+from bench.constructs import CONSTRUCTS
 from bench.families import FAMILIES
 from bench.family import Family
 from bench.quality import Plan, contest, missing_peers
@@ -105,13 +106,27 @@ def _add_measures(name: str, summary: str, checks: Mapping[str, measures.Check],
     )
     @_out
     def measure(names: tuple[str, ...], folder: Path | None, time: float, out: Path | None) -> None:
-        lines = [f"# {name.title()}", ""]
-        for line in measures.table(checks, names, measures.Setting(folder, time)):
-            click.echo(line)
-            lines.append(line)
-        if out:
-            out.mkdir(parents=True, exist_ok=True)
-            (out / f"{name}.md").write_text("\n".join([*lines, ""]), encoding="utf-8")
+        _publish(name, measures.table(checks, names, measures.Setting(folder, time)), out)
+
+
+@main.command("corners")
+@click.argument("names", nargs=-1, type=click.Choice(list(CONSTRUCTS)))
+@click.option("--time", default=0.05, show_default=True, type=_SECONDS, help="Seconds for each search.")
+@click.option("--command/--no-command", default=True, help="Whether to time the command too.")
+@_out
+def time_corners(names: tuple[str, ...], time: float, command: bool, out: Path | None) -> None:
+    """Time each construct of the language at three sizes."""
+    _publish("corners", corners.table(names, time, command), out)
+
+
+def _publish(name: str, table: Iterable[str], out: Path | None) -> None:
+    lines = [f"# {name.title()}", ""]
+    for line in table:
+        click.echo(line)
+        lines.append(line)
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+        (out / f"{name}.md").write_text("\n".join([*lines, ""]), encoding="utf-8")
 
 
 def _choose(choice: str, folder: Path | None, everything: bool) -> tuple[Family, list[instances.Instance]]:

@@ -1,4 +1,4 @@
-"""The wall time and peak memory of the `lsm` command.
+"""The time and peak memory of the `lsm` command.
 
 Linux counts a parent's memory in its child's peak, so the command starts from this file, run as a script.
 """
@@ -20,11 +20,12 @@ class Usage(NamedTuple):
     seconds: float
     megabytes: float
     progress: str
+    processor_seconds: float
 
 
 def measured(*arguments: object, cache: Path | None = None) -> Usage:
     environment = os.environ | ({"LSM_CACHE_DIR": str(cache)} if cache else {})
-    launcher = [sys.executable, "-m", __name__, *map(str, arguments)]
+    launcher = [sys.executable, "-P", __file__, *map(str, arguments)]
     return Usage(
         *json.loads(subprocess.run(launcher, env=environment, stdout=subprocess.PIPE, check=True).stdout)
     )
@@ -54,8 +55,9 @@ def _launch(arguments: list[str]) -> Usage:
     seconds = time.perf_counter() - began
     if not ended.stdout:  # status 1 could be a crash as well as a search that found nothing
         sys.exit(ended.stderr)
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-    return Usage(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6, ended.stderr)
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    megabytes = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    return Usage(seconds, megabytes, ended.stderr, used.ru_utime + used.ru_stime)
 
 
 if __name__ == "__main__":

@@ -4,13 +4,14 @@ import sys
 
 import click
 
-from lsm import console, models
+from lsm import models
+from lsm.commands import console
 from lsm.commands.common import BAD_INPUT
+from lsm.commands.signals import Signals
 from lsm.commands.solve import check, solve
 from lsm.commands.study import chain, compare, inspect
 from lsm.dsl.errors import Error, suggest
 from lsm.minizinc.command import minizinc
-from lsm.signals import Signals
 
 
 def main() -> None:

@@ -8,7 +8,6 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from lsm import models
-from lsm.comparison import Comparison, Entrant, Method, Trial, compare, methods
 from lsm.compiler.ground.model import Grounded
 from lsm.dsl.errors import DataError, Place
 from lsm.export.forms import Checkpoint
@@ -28,15 +27,16 @@ from lsm.settings import (
     finite_number,
     whole_number,
 )
+from lsm.study.comparison import Comparison, Entrant, Method, Trial, compare, methods
 
 if TYPE_CHECKING:
     from distributed import Client
 
     from lsm.backends.engine.run import Progress
     from lsm.backends.options import Backend
-    from lsm.chain import Chain
     from lsm.compiler.lower import Problem
-    from lsm.inspection import Inspection
+    from lsm.study.chain import Chain
+    from lsm.study.inspection import Inspection
 
 Assignment = Result | Mapping[str, Any] | FilePath
 
@@ -166,7 +166,7 @@ class Model:
 
     def inspect(self) -> Inspection:
         """What the compiler made of the model: its variables, blocks and moves, and its costliest lines."""
-        from lsm.inspection import inspect
+        from lsm.study.inspection import inspect
 
         self._require_states()
         problem = self.prepare()
@@ -217,8 +217,8 @@ class Model:
         energy between neighbours, and `noise` is WalkSAT's.
         """
         from lsm.backends.engine.survey import Survey
-        from lsm.chain import Chain
         from lsm.compiler.lower import lower
+        from lsm.study.chain import Chain
 
         settings = choose_backend("random-walk").configure(
             {"neighbourhood": neighbourhood, "penalty": penalty}

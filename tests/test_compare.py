@@ -7,7 +7,7 @@ import pytest
 
 import lsm
 from lsm.backends import BACKENDS
-from lsm.comparison import Comparison, Row, Trial
+from lsm.study.comparison import Comparison, Row, Trial
 
 PEAK = "var x, y: 0..30  constraint x + y <= 40  maximize x * y"
 

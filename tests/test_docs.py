@@ -16,9 +16,9 @@ from click.testing import CliRunner
 import lsm
 from lsm import models
 from lsm.cli import cli
+from lsm.commands.signals import Signals
 from lsm.compiler.ground.registry import BUILT_INS
 from lsm.dsl import parse
-from lsm.signals import Signals
 
 ROOT = Path(__file__).parent.parent
 PAGES = {

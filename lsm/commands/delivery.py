@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lsm import console, saving
+from lsm import saving
+from lsm.commands import console
 from lsm.commands.common import SOLVED, UNSOLVED, protect
 from lsm.dsl.errors import DataError, Error
-from lsm.plotting import NO_MATPLOTLIB, has_matplotlib
+from lsm.pictures.images import NO_MATPLOTLIB, has_matplotlib
 
 if TYPE_CHECKING:
     from lsm.export.forms import Checkpoint

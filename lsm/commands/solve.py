@@ -10,8 +10,8 @@ import click
 
 from lsm.commands.common import build, inputs_of, is_watched, number, takes_model
 from lsm.commands.delivery import Delivery, delivers_result
+from lsm.commands.signals import Signals
 from lsm.settings import DEFAULT_BACKEND, by_name, configure
-from lsm.signals import Signals
 
 if TYPE_CHECKING:
     from lsm.backends.engine.run import Progress
@@ -107,6 +107,6 @@ def check(model: str, data: tuple[str, ...], *, max_terms: float, solution: str,
 def _progress_display() -> AbstractContextManager[Callable[[Progress], None] | None]:
     if not is_watched():
         return nullcontext()
-    from lsm.progress import progress_line
+    from lsm.commands.progress import progress_line
 
     return progress_line()

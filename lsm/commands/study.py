@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lsm import console
+from lsm.commands import console
 from lsm.commands.common import SOLVED, UNSOLVED, build, inputs_of, is_watched, number, protect, takes_model
+from lsm.commands.signals import Signals
 from lsm.settings import DEFAULT_NOISE, DEFAULT_SEEDS, DEFAULT_TRIAL_SECONDS
-from lsm.signals import Signals
 
 if TYPE_CHECKING:
-    from lsm.comparison import Trial
+    from lsm.study.comparison import Trial
 
 
 @click.command()
@@ -56,8 +56,8 @@ def compare(
     Shows how often each succeeds, how good its results are and how long it takes. 'lsm solve --help' lists
     the backends and their options. Ctrl-C keeps the runs that have finished.
     """
-    from lsm.comparison import methods
-    from lsm.plotting import check_plot
+    from lsm.pictures.images import check_plot
+    from lsm.study.comparison import methods
 
     if plot is not None:
         check_plot(plot)

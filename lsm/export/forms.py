@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from lsm.dsl.errors import DataError, suggest
 from lsm.export.tables import Table, records
+from lsm.pictures.images import require_matplotlib, save_figure
 from lsm.readers.source import FilePath, suffix_of
 from lsm.saving import check_writable, is_stream, write_whole
 
@@ -104,10 +105,9 @@ class Forms:
 
     def plot(self, path: FilePath | None = None) -> Figure:
         """The pictures of the report as one Matplotlib figure, which is saved if a file is named."""
-        from lsm.pictures.figures import figure_of
-        from lsm.plotting import require_matplotlib, save_figure
-
         require_matplotlib()
+        from lsm.pictures.figures import figure_of
+
         figure = figure_of(self._pictures)
         if path is not None:
             save_figure(figure, path)

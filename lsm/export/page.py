@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from lsm.export.tables import Table, records
 from lsm.formatting import printable, show, show_entry, show_index
-from lsm.plotting import NO_MATPLOTLIB, has_matplotlib
+from lsm.pictures.images import NO_MATPLOTLIB, has_matplotlib
 from lsm.report import conflict_title, conflict_turns, meaning, term_note
 
 if TYPE_CHECKING:

@@ -10,9 +10,9 @@ from typing import Any
 
 import click
 
-from lsm import console
+from lsm.commands import console
+from lsm.commands.signals import Signals
 from lsm.dsl.errors import Error
-from lsm.signals import Signals
 
 
 @click.group()

@@ -4,14 +4,14 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from lsm import console
 from lsm.backends.engine.run import Progress
+from lsm.commands import console
+from lsm.commands.signals import Signals
 from lsm.dsl.errors import ModelError
 from lsm.minizinc.model import build
 from lsm.minizinc.parser import Named
 from lsm.readers.source import Source
 from lsm.result import Result
-from lsm.signals import Signals
 
 _ALL = 1000  # how many solutions of a satisfaction problem are sought for "all"
 

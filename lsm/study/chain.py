@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lsm import markov, transitions
-from lsm.chain_report import as_json, as_text
+from lsm import markov
 from lsm.dsl.errors import DataError, suggest
 from lsm.markov import Floats
 from lsm.result import Result
 from lsm.settings import MAX_MATRIX_STATES, whole_number
+from lsm.study import transitions
+from lsm.study.chain_report import as_json, as_text
 
 if TYPE_CHECKING:
     from collections.abc import Callable

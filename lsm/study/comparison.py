@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lsm.dsl.errors import DataError
 from lsm.formatting import json_lines, printable, show, table
+from lsm.pictures.images import require_matplotlib, save_figure
 from lsm.settings import by_name, choose_backend
 
 if TYPE_CHECKING:
@@ -100,9 +101,10 @@ class Comparison:
 
     def plot(self, path: FilePath) -> None:
         """Draw success, quality and time to an image file. This needs the `plot` extra."""
-        from lsm.plotting import plot_comparison
+        require_matplotlib()
+        from lsm.pictures.comparison import comparison_figure
 
-        plot_comparison(self, path)
+        save_figure(comparison_figure(self), path)
 
     def __str__(self) -> str:
         if not self.rows:

@@ -10,7 +10,7 @@ from lsm.formatting import json_lines, show, table
 from lsm.settings import MAX_MATRIX_STATES
 
 if TYPE_CHECKING:
-    from lsm.chain import Behaviour, Chain
+    from lsm.study.chain import Behaviour, Chain
 
 _LISTED = 16  # With more states than this, the lowest local minima stand for them.
 

@@ -1,5 +1,6 @@
 """The `lsm` command."""
 
+import gc
 import sys
 
 import click
@@ -13,14 +14,22 @@ from lsm.commands.study import chain, compare, inspect
 from lsm.dsl.errors import Error, suggest
 from lsm.minizinc.command import minizinc
 
+# Modules and data are many objects that live to the end, and Python would look for cycles after every 700.
+_OBJECTS_A_COLLECTION = 100_000
+
 
 def main() -> None:
     signals = Signals()
     signals.install()
     console.set_up()
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
     try:
         cli(prog_name="lsm", obj=signals)
     except Error as error:
+        console.note(f"error: {error}")
+        sys.exit(BAD_INPUT)
+    except OSError as error:  # as when click cannot print the help
+        console.give_up_output()
         console.note(f"error: {error}")
         sys.exit(BAD_INPUT)
     except MemoryError:
@@ -28,6 +37,7 @@ def main() -> None:
         sys.exit(BAD_INPUT)
     finally:
         signals.ignore()
+        gc.freeze()  # or Python would go through every object once more as it exits
 
 
 @click.group(

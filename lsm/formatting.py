@@ -4,8 +4,10 @@ import json
 import shutil
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import compress, islice, zip_longest
 from typing import Any
+
+Columns = Sequence[Sequence[Any]]
 
 WIDTH = min(100, shutil.get_terminal_size((100, 0)).columns)
 _MAX_LINES = 6
@@ -56,31 +58,35 @@ def show_sides(sides: Sequence[Mapping[str, Any]]) -> str:
     return "; ".join(told if len(sides) > 1 else values)
 
 
-def describe(name: str, value: object, *, over_edges: bool = False) -> list[str]:
-    """The lines that show a variable or an output, given in the form that it has in JSON."""
+def describe(name: str, value: object) -> list[str]:
+    """The lines that show a value in the form that it has in JSON."""
     if isinstance(value, list):
         return _wrap(f"{name} = [", map(show, value), len(value), closing="]")
     if not isinstance(value, dict):
         return [f"{name} = {show(value)}"]
-    # A million entries are gone through again and again, rather than held.
-    count = sum(1 for _ in _entries(value))
-    if 0 < count <= _MAX_GRID_ROWS and all(isinstance(item, list) for _, item in _entries(value)):
-        return [line for key, item in _entries(value) for line in describe(f"{name}{show(key)}", item)]
-    if not over_edges and _is_matrix(value, count):
-        return [f"{name} =", *_grid(value)]
+    entries = list(_entries(value))
+    keys = list(zip_longest(*(key for key, _ in entries), fillvalue=""))
+    return describe_array(name, keys, [item for _, item in entries])
+
+
+def describe_array(name: str, keys: Columns, values: Sequence[Any], over_edges: bool = False) -> list[str]:
+    """`keys` has a column for each part of a key. Only the entries that are shown are formatted."""
+    count, rows = len(values), zip(*keys, strict=True)
+    if 0 < count <= _MAX_GRID_ROWS and all(isinstance(item, list) for item in values):
+        lists = zip(rows, values, strict=True)
+        return [line for key, item in lists for line in describe(show_entry(name, key), item)]
+    if count and len(keys) == 2 and not over_edges and _is_dense(*keys):
+        return [f"{name} =", *_grid(keys, values)]
 
     def label(key: tuple[object, ...]) -> str:
         joined = ("-" if over_edges else ", ").join(map(show, key))
         return joined if over_edges or len(key) == 1 else f"({joined})"
 
-    if count and all(isinstance(item, bool) for _, item in _entries(value)):
-        chosen, labels = (
-            sum(item for _, item in _entries(value)),
-            (label(k) for k, on in _entries(value) if on),
-        )
+    if set(map(type, values)) == {bool}:
+        chosen = sum(values)
         opening = f"{name}: {chosen:,} of {count:,} {'edges chosen' if over_edges else 'true'}"
-        return _wrap(f"{opening}: ", labels, chosen) if chosen else [opening]
-    words = (f"{label(key)}: {show(item)}" for key, item in _entries(value))
+        return _wrap(f"{opening}: ", map(label, compress(rows, values)), chosen) if chosen else [opening]
+    words = (f"{label(key)}: {show(item)}" for key, item in zip(rows, values, strict=True))
     return _wrap(f"{name} = {{", words, count, closing="}")
 
 
@@ -110,31 +116,32 @@ def _entries(
             yield (*prefix, key), item
 
 
-def _is_matrix(array: Mapping[Any, Any], count: int) -> bool:
-    """Whether there are two indices, and enough of their pairs exist for a grid to be worth its space."""
-    if not count or any(len(key) != 2 for key, _ in _entries(array)):
-        return False
-    return 3 * count >= len(array) * len({key[1] for key, _ in _entries(array)})
+def _is_dense(down: Sequence[Any], across: Sequence[Any]) -> bool:
+    """Whether enough pairs of keys exist for a grid to be worth its space."""
+    return 3 * len(down) >= len(set(down)) * len(set(across))
 
 
-def _grid(matrix: Mapping[Any, Mapping[Any, Any]]) -> list[str]:
+def _grid(keys: Columns, values: Sequence[Any]) -> list[str]:
+    down, across = (list(dict.fromkeys(column)) for column in keys)
+    rows: dict[Any, dict[Any, Any]] = {key: {} for key in down[:_MAX_GRID_ROWS]}
+    for row, key, value in zip(*keys, values, strict=True):
+        if row in rows:
+            rows[row][key] = value
+
     def cell(row: Mapping[Any, Any], key: object) -> str:
         if key not in row:
             return ""
         return ".X"[row[key]] if isinstance(row[key], bool) else show(row[key])
 
-    rows = dict(islice(matrix.items(), _MAX_GRID_ROWS))
-    keys = list({key: None for row in matrix.values() for key in row})
-    lines = _pad(["", *map(show, rows)], right=False)
-    shown = 0
-    for key in keys:
+    lines, shown = _pad(["", *map(show, rows)], right=False), 0
+    for key in across:
         column = _pad([show(key), *(cell(row, key) for row in rows.values())], right=True)
         if shown and _width(f"  {lines[0]} {column[0]}") > WIDTH:
             break
         lines = [f"{line} {text}" for line, text in zip(lines, column, strict=True)]
         shown += 1
-    if len(rows) < len(matrix) or shown < len(keys):
-        lines.append(f"... showing {len(rows)} of {len(matrix):,} rows and {shown} of {len(keys):,} columns")
+    if len(rows) < len(down) or shown < len(across):
+        lines.append(f"... showing {len(rows)} of {len(down):,} rows and {shown} of {len(across):,} columns")
     return [f"  {line}".rstrip() for line in lines]
 
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from lsm.formatting import describe, printable, show, show_entry, show_index, show_sides
+from lsm.export.tables import key_columns
+from lsm.formatting import describe, describe_array, printable, show, show_entry, show_index, show_sides
 
 if TYPE_CHECKING:
-    from lsm.compiler.ground.model import Grounded
     from lsm.result import Result
 
-_EXAMPLES = 5  # Violations shown for each constraint.
+_EXAMPLES, _EXPLAINED = 5, 20  # violations shown for each constraint
 _CHANGES, _LONGEST = 20, 200
 _SMALL = 100_000  # nodes
 
@@ -24,17 +24,18 @@ _MEANINGS = {
 }
 
 
-def report(result: Result, model: Grounded, explain: bool = False) -> str:
+def report(result: Result, explain: bool = False) -> str:
     conflict = list(_conflict(result.conflict)) if result.conflict else []
     # The two sides of a violation take another pass through the model, which a large one has to ask for.
-    broken = result.broken(_EXAMPLES * (4 if explain else 1), explain or len(model.circuit) < _SMALL)
-    values, outputs = _values(result, model), _outputs(result)
+    has_sides = explain or len(result.grounded.circuit) < _SMALL
+    broken = result.broken(_EXPLAINED if explain else _EXAMPLES, has_sides)
+    values, outputs = list(_values(result)), _outputs(result)
     if values and not result.feasible and result.status != "violated":
         values.insert(0, "The closest assignment:")
     paragraphs = [
-        list(_summary(result, meaning(result))),
+        list(_summary(result)),
         conflict,
-        *(_solutions(result.solutions, model) if result.solutions else (values, outputs)),
+        *(_solutions(result.solutions) if result.solutions else (values, outputs)),
         list(_changes(result.changes or [])),
         *(_breakdown(result, rank) for rank in range(len(result.objective) if explain else 0)),
         list(_violations("Violated", [group for group in broken if not group[0][0]["soft"]])),
@@ -46,9 +47,8 @@ def report(result: Result, model: Grounded, explain: bool = False) -> str:
 def meaning(result: Result) -> str:
     """Of its status."""
     is_limited = result.stats.get("fixed") and result.status in ("optimal", "infeasible")
-    return result.grounded.empty_domain or _MEANINGS[result.status] + " with the fixed values" * bool(
-        is_limited
-    )
+    limit = " with the fixed values" if is_limited else ""
+    return result.grounded.empty_domain or _MEANINGS[result.status] + limit
 
 
 def conflict_title(conflict: Mapping[str, Any]) -> str:
@@ -76,9 +76,8 @@ def _conflict(conflict: Mapping[str, Any]) -> Iterator[str]:
     yield f"{conflict_title(conflict)}:"
     for constraint in conflict["constraints"]:
         line = constraint["line"] and f"line {constraint['line']}"
-        yield printable("  " + ": ".join(filter(None, (line, constraint["name"], constraint["text"]))))[
-            :_LONGEST
-        ]
+        text = ": ".join(filter(None, (line, constraint["name"], constraint["text"])))
+        yield printable(f"  {text}")[:_LONGEST]
         if turns := conflict_turns(constraint):
             yield f"    for {turns}"
 
@@ -97,9 +96,8 @@ def _difference(before: Any, after: Any) -> str:
     if not isinstance(before, list):
         return f"{show(before)} -> {show(after)}"
     old, new = ({repr(member): member for member in members} for members in (before, after))
-    lost, gained = (
-        [m for key, m in one.items() if key not in other] for one, other in ((old, new), (new, old))
-    )
+    lost = [member for key, member in old.items() if key not in new]
+    gained = [member for key, member in new.items() if key not in old]
     is_reordered = [key for key in old if key in new] != [key for key in new if key in old]
     parts = [f"{verb} {show(members)}" for verb, members in (("lost", lost), ("gained", gained)) if members]
     return ", ".join(parts + ["reordered"] * is_reordered)
@@ -112,9 +110,8 @@ def term_note(entry: Mapping[str, Any]) -> str:
 def _breakdown(result: Result, rank: int) -> list[str]:
     rows = []
     for entry in (entry for entry in result.breakdown if entry["objective"] == rank):
-        rows.append(
-            (show(entry["value"]), f"{'soft ' * entry['soft']}{show(entry['term'])} ({term_note(entry)})")
-        )
+        term = f"{'soft ' * entry['soft']}{show(entry['term'])} ({term_note(entry)})"
+        rows.append((show(entry["value"]), term))
         parts = entry["parts"][:_EXAMPLES] if len(entry["parts"]) > 1 else []
         rows += [("", f"  {show(part['value'])} at {show_index(part['index'])}") for part in parts]
     width = max((len(value) for value, _ in rows), default=0)
@@ -122,27 +119,28 @@ def _breakdown(result: Result, rank: int) -> list[str]:
     return [title, *(f"  {value:>{width}}  {text}" for value, text in rows)]
 
 
-def _values(result: Result, model: Grounded) -> list[str]:
-    edge_arrays = {array.name for array in model.arrays if array.over_edges}
-    return [
-        line
-        for name, value in result.values.items()
-        for line in describe(name, value, over_edges=name in edge_arrays)
-    ]
+def _values(result: Result) -> Iterator[str]:
+    model = result.grounded
+    for array in model.arrays if result.proximity is not None else ():
+        values = array.values(result.assignment)
+        if array.layout.axes:
+            yield from describe_array(array.name, key_columns(model, array), values, array.over_edges)
+        else:
+            yield from describe(array.name, values[0])
 
 
 def _outputs(result: Result) -> list[str]:
     return [line for name, value in result.outputs.items() for line in describe(name, value)]
 
 
-def _solutions(solutions: Sequence[Result], model: Grounded) -> Iterator[list[str]]:
+def _solutions(solutions: Sequence[Result]) -> Iterator[list[str]]:
     for number, solution in enumerate(solutions, 1):
         objective = f", objective {', '.join(map(show, solution.objective))}" if solution.objective else ""
-        yield [f"Solution {number:,}{objective}:", *_values(solution, model), *_outputs(solution)]
+        yield [f"Solution {number:,}{objective}:", *_values(solution), *_outputs(solution)]
 
 
-def _summary(result: Result, meaning: str) -> Iterator[str]:
-    yield f"status:    {result.status} ({meaning})"
+def _summary(result: Result) -> Iterator[str]:
+    yield f"status:    {result.status} ({meaning(result)})"
     if result.objective:
         yield f"objective: {', '.join(map(show, result.objective))}"
     if result.proximity:

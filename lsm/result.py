@@ -60,7 +60,7 @@ class Explanation:
         return [Violation(violation) for examples, _ in self._result.broken(None) for violation in examples]
 
     def __repr__(self) -> str:
-        return report(self._result, self._result.grounded, explain=True)
+        return report(self._result, explain=True)
 
 
 class Result(Forms):
@@ -133,7 +133,7 @@ class Result(Forms):
 
     @cached_property
     def _text(self) -> str:
-        return report(self, self.grounded)
+        return report(self)
 
     @cached_property
     def world(self) -> World | None:

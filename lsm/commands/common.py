@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lsm import models
+from lsm.commands import console
 from lsm.dsl.errors import DataError
 from lsm.settings import DEFAULT_MAX_TERMS, by_name
 
@@ -48,21 +49,19 @@ def takes_model(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def build(model: str, data: Sequence[str], max_terms: float) -> Model:
+    from lsm import loading
     from lsm.data import Argument
-    from lsm.loading import build as build_model
-    from lsm.loading import locate, sample_for
 
-    origin = locate(model)
+    origin = loading.locate(model)
     files = [word for word in data if not _is_named(word)]
     for word in files:
         if not (os.path.lexists(word) or os.path.splitext(word)[1] or os.path.dirname(word)):
             raise DataError(f"{word!r} is not a file; give a value as NAME=VALUE, with no spaces")
     named = by_name(filter(_is_named, data), "data is given as NAME=VALUE")
-    if sample := sample_for(model, bool(data)):
-        click.echo(f"note: no data was given, so {model} runs on its sample, {sample[0]}", err=True)
-    return build_model(
-        origin, files or sample, {name: Argument(text) for name, text in named.items()}, max_terms
-    )
+    if sample := loading.sample_for(model, bool(data)):
+        console.note(f"note: no data was given, so {model} runs on its sample, {sample[0]}")
+    values = {name: Argument(text) for name, text in named.items()}
+    return loading.build(origin, files or sample, values, max_terms)
 
 
 def _is_named(word: str) -> bool:

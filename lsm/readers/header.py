@@ -17,7 +17,7 @@ class Header:
 
     @property
     def size(self) -> int:
-        return self.source.count(self.match["size"], self.match.start("size"))
+        return self.source.count(self.match["size"], self.match.start("size"), self.source.most_declared)
 
     @property
     def entries(self) -> int:

@@ -10,8 +10,9 @@ from lsm.dsl.errors import DataError, Error, Place, suggest
 
 FilePath = str | os.PathLike[str]
 
-# The most variables or nodes that a file may declare: a header alone must not exhaust memory.
-MAX_COUNT = 10**8
+_MAX_COUNT = 10**8
+# What a few bytes may ask for: nodes that a header declares, or empty cells. A larger file may ask for more.
+UNBACKED = 10**7
 _QUOTE_WIDTH = 40
 
 
@@ -36,10 +37,15 @@ class Source:
         place = Place(self.name, self.text.count("\n", 0, start) + 1, offset - start + 1, line)
         return DataError(message, place)
 
-    def count(self, word: str, offset: int) -> int:
+    @property
+    def most_declared(self) -> int:
+        """How many variables or nodes the file may have."""
+        return min(max(UNBACKED, len(self.text)), _MAX_COUNT)
+
+    def count(self, word: str, offset: int, most: int = _MAX_COUNT) -> int:
         """The size that `word`, found at `offset`, declares."""
-        if not (word.isdecimal() and float(word) <= MAX_COUNT):
-            raise self.error(offset, f"expected a count from 0 to {MAX_COUNT:,}, found {quote(word)}")
+        if not (word.isdecimal() and float(word) <= most):
+            raise self.error(offset, f"expected a count from 0 to {most:,}, found {quote(word)}")
         return int(float(word))
 
 

@@ -61,7 +61,7 @@ class Parts:
         return value
 
     def count(self, name: str) -> int:
-        return self.source.count(self.word(name), self._parts[name].start)
+        return self.source.count(self.word(name), self._parts[name].start, self.source.most_declared)
 
     def numbers(self, name: str) -> Numbers:
         part = self._take(name)

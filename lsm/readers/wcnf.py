@@ -11,7 +11,7 @@ from lsm.compiler.ground.inputs import Ragged
 from lsm.readers.header import first_content, read_header
 from lsm.readers.instance import Instance
 from lsm.readers.numbers import TOO_LARGE, Numbers
-from lsm.readers.source import MAX_COUNT, Source
+from lsm.readers.source import Source
 
 
 def read(source: Source) -> Instance:
@@ -22,7 +22,7 @@ def read(source: Source) -> Instance:
     numbers = Numbers(source, header.match.end() if header else 0, comments=True, tag="h")
     is_literal = _find_literals(numbers)
     values = numbers.values
-    most = header.size if header else MAX_COUNT
+    most = header.size if header else source.most_declared
     numbers.refuse(is_literal & ((values > most) | (values < -most)), f"variables go only up to {most}")
 
     weights = values[numbers.line_offsets[:-1]]

@@ -168,3 +168,14 @@ class Sheet:
     def _where(self, row: int, place: int) -> str:
         heading = "" if self.headings is None or self.is_frame else spell(self.headings[place])
         return f"row {self.rows[row]}, column {self.letters[place]}" + (heading and f" ({quote(heading)})")
+
+
+def sheet_of(
+    name: str, title: str, grid: Array, rows: Array, letters: Sequence[str], separator: str = ""
+) -> Sheet:
+    """Without the grid's empty rows and columns."""
+    filled = np.not_equal(grid, "")
+    kept = filled.any(axis=1)
+    columns = list((grid if kept.all() else grid[kept]).T)
+    sheet = Sheet(name, title, columns, rows[kept], letters, separator=separator)
+    return sheet.only(np.flatnonzero(filled.any(axis=0)).tolist())

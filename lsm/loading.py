@@ -83,17 +83,18 @@ def build(
     origin: Origin, data: Sequence[Data], named: Mapping[str, object], max_terms: object = None
 ) -> Model:
     """A model that is grounded, and so can check assignments, but not yet prepared for search."""
-    if origin.source.suffix == ".fzn":
-        from lsm.minizinc.model import build as build_flat
-
-        return build_flat(origin.source, data, named, max_terms)
-    started = time.perf_counter()
-    program = parse(origin.source.text, origin.source.name)
-    if max_terms is None and all(param.name != "max_terms" for param in program.params):
-        named = dict(named)
+    started, source, named = time.perf_counter(), origin.source, dict(named)
+    program = None if source.suffix == ".fzn" else parse(source.text, source.name)
+    declared = {param.name for param in program.params} if program else set()
+    if max_terms is None and "max_terms" not in declared:
         max_terms = named.pop("max_terms", None)
     limit = DEFAULT_MAX_TERMS if max_terms is None else whole_number("max_terms", max_terms, 1)
-    named, declared = dict(named), {param.name for param in program.params}
+    if program is None:
+        from lsm.minizinc.model import FlatModel
+
+        if data or named:
+            raise DataError(f"{source.name} is FlatZinc, which takes no data; give that to MiniZinc")
+        return FlatModel(source, limit)
     functions = _functions(named, "functions" in declared)
     blocks = () if "blocks" in declared else _blocks(named.pop("blocks", None))
     given = gather(program.params, [*origin.instances, *data], named)

@@ -52,8 +52,9 @@ class Model:
     `warnings` are of what was probably not meant, each with a `message` and a `place`. They are logged too.
     """
 
-    def __init__(self, grounded: Grounded, compile_seconds: float) -> None:
-        self._grounded = grounded
+    def __init__(self, grounded: Grounded, compile_seconds: float, can_prove: bool = True) -> None:
+        """Unless it `can_prove`, the model is only a part of the user's, so no search settles anything."""
+        self._grounded, self._can_prove = grounded, can_prove
         self._compile_seconds = compile_seconds
         self._problem: Problem | None = None
         self.warnings = [warning for warning in grounded.warnings if not _is_bundled(warning.place)]
@@ -127,9 +128,9 @@ class Model:
             steps=None if steps is None else whole_number("steps", steps, 0),
             target=None if target is None else finite_number("target", target),
             seed=whole_number("seed", seed, 0),
-            threads=available_cores()
-            if threads is None
-            else whole_number("threads", threads, 1, MAX_THREADS),
+            threads=whole_number(
+                "threads", available_cores() if threads is None else threads, 1, MAX_THREADS
+            ),
         )
         if target is not None and not self._grounded.objectives:
             raise DataError("a target was given, but the model has no objective")
@@ -155,7 +156,7 @@ class Model:
             "threads": limits.threads,
         }
         stats |= {"fixed": replan.pins.count} if replan.pins.count else {}
-        solving = Solving(replan, limits, stats, audience)
+        solving = Solving(replan, limits, stats, audience, self._can_prove)
         return solving.run(problem, method, settings, wanted, samples, islands)
 
     def check(self, assignment: Assignment, /) -> Result:
@@ -220,9 +221,8 @@ class Model:
         from lsm.compiler.lower import lower
         from lsm.study.chain import Chain
 
-        settings = choose_backend("random-walk").configure(
-            {"neighbourhood": neighbourhood, "penalty": penalty}
-        )
+        options = {"neighbourhood": neighbourhood, "penalty": penalty}
+        settings = choose_backend("random-walk").configure(options)
         temperature = None if temperature is None else finite_number("temperature", temperature, 0)
         noise = finite_number("noise", noise, 0, 1)
         self._require_states()

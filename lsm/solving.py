@@ -29,7 +29,10 @@ _LONGEST_WAIT = 15.0  # for a first solution, before the diagnosis begins beside
 
 
 class Solving:
-    def __init__(self, replan: Replan, limits: Limits, stats: dict[str, Any], audience: Audience) -> None:
+    def __init__(
+        self, replan: Replan, limits: Limits, stats: dict[str, Any], audience: Audience, can_prove: bool
+    ) -> None:
+        self._can_prove = can_prove
         self._replan, self._limits, self._stats, self._audience = replan, limits, stats, audience
         self._watch = Watch(audience, self._interim, limits.time, keeps_trace=replan.counts_changes)
         self._diagnosis: Diagnosis | None = None
@@ -82,7 +85,7 @@ class Solving:
                 result.solutions = [given, *result.solutions][:wanted]
         if recorder:
             result.history = recorder.columns(next((o.maximize for o in problem.grounded.objectives), None))
-        if not result.feasible and not result.interrupted:
+        if self._can_prove and not result.feasible and not result.interrupted:
             self._diagnose(result, outcome)
         return self._watch.finish(result)
 
@@ -101,19 +104,19 @@ class Solving:
         if spent is None:
             return limits
         time = None if limits.time is None else max(limits.time - spent.seconds, 0)
-        steps = (
-            None if limits.steps is None else max(limits.steps - math.ceil(spent.steps / limits.threads), 0)
-        )
+        each = math.ceil(spent.steps / limits.threads)
+        steps = None if limits.steps is None else max(limits.steps - each, 0)
         return replace(limits, time=time, steps=0 if spent.interrupted else steps)
 
     def _on_tick(self, progress: Progress) -> None:
         if spent := self._filling:
-            progress = replace(
-                progress, seconds=progress.seconds + spent.seconds, steps=progress.steps + spent.steps
-            )
+            seconds, steps = progress.seconds + spent.seconds, progress.steps + spent.steps
+            progress = replace(progress, seconds=seconds, steps=steps)
         self._watch.tick(progress)
         time = self._limits.time
-        if not (self._audience.diagnose and time and progress.proximity and progress.snapshot):
+        if not (
+            self._audience.diagnose and self._can_prove and time and progress.proximity and progress.snapshot
+        ):
             return
         # The search keeps all of its time, so the diagnosis runs beside its last part.
         if progress.seconds > min(time - max(0.15 * time, min(time / 2, 1)), _LONGEST_WAIT):
@@ -149,17 +152,16 @@ class Solving:
 
     def _conclude(self, outcome: Outcome, given: Result | None) -> Result:
         replan, parts = self._replan, [outcome, *filter(None, [self._filling])]
+        linking, proved = sum(part.kernel_seconds for part in parts), outcome.proved and self._can_prove
         stats = self._stats | {
             "steps": sum(int(part.steps) for part in parts),
-            "compile_seconds": round(
-                self._stats["compile_seconds"] + sum(p.kernel_seconds for p in parts), 6
-            ),
+            "compile_seconds": round(self._stats["compile_seconds"] + linking, 6),
             "search_seconds": round(sum(part.seconds for part in parts), 6),
         }
         is_refuted = bool(self._diagnosis and self._diagnosis.is_infeasible and self._diagnosis.is_over)
         statuses: tuple[Status, Status] = (
-            "optimal" if outcome.proved and replan.searched.objectives else "feasible",
-            "infeasible" if outcome.proved or is_refuted else "unknown",
+            "optimal" if proved and replan.searched.objectives else "feasible",
+            "infeasible" if proved or is_refuted else "unknown",
         )
         before = stats["search_seconds"] - outcome.seconds if self._filling else 0
         trace = [[round(seconds + before, 6), *figures] for seconds, *figures in outcome.trace]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from time import perf_counter
@@ -14,6 +14,7 @@ import numpy as np
 
 from lsm.backends.engine.run import TRACE_LENGTH, Progress
 from lsm.compiler.columns import Array
+from lsm.compiler.ground.model import Grounded
 from lsm.dsl.errors import DataError, Error
 from lsm.export.forms import Checkpoint
 from lsm.result import Result
@@ -38,9 +39,19 @@ class Audience:
 
 def cost_of(result: Result) -> list[float]:
     """Of two results, the better has the lesser list."""
-    pairs = zip(result.grounded.objectives, result.objective, strict=True)
-    objectives = (math.inf if value is None else -value if o.maximize else value for o, value in pairs)
-    return [result.proximity or 0, result.stats.get("changes", 0), *objectives]
+    costs = as_costs(result.grounded, result.objective)
+    return [result.proximity or 0, result.stats.get("changes", 0), *costs]
+
+
+def as_costs(model: Grounded, objective: Sequence[float | None]) -> list[float]:
+    pairs = zip(model.objectives, objective, strict=True)
+    return [math.inf if value is None else -value if each.maximize else value for each, value in pairs]
+
+
+def extend_trace(trace: list[list[Any]], seconds: float, figures: Sequence[object]) -> None:
+    if len(trace) >= TRACE_LENGTH:
+        del trace[1::2]
+    trace.append([max(round(seconds, 6), trace[-1][0] if trace else 0), *figures])
 
 
 class _Pace:
@@ -72,9 +83,8 @@ class Watch:
     ) -> None:
         self._audience, self._judge = audience, judge
         self._is_eager = keeps_trace or audience.on_improvement is not None
-        self._reports, self._checks, self._saves = (
-            _Pace(s, end) for s in (_REPORT_SECONDS, 0, _SAVE_SECONDS)
-        )
+        self._reports, self._checks = _Pace(_REPORT_SECONDS, end), _Pace(0, end)
+        self._saves = _Pace(_SAVE_SECONDS, end)
         self._seen: tuple[float, ...] = ()
         self._trace: list[list[Any]] = []
         self._has_failed = False
@@ -136,9 +146,7 @@ class Watch:
     def _keep(self, result: Result, seconds: float) -> bool:
         if self.best and cost_of(self.best) <= cost_of(result):
             return False
-        if len(self._trace) >= TRACE_LENGTH:
-            del self._trace[1::2]
-        self._trace.append([round(seconds, 6), result.proximity, next(iter(result.objective), None)])
+        extend_trace(self._trace, seconds, [result.proximity, next(iter(result.objective), None)])
         self.best, result.trace = result, list(self._trace)
         return True
 

@@ -7,7 +7,7 @@ import random
 import numpy as np
 import pytest
 
-from lsm.minizinc.model import build
+from lsm.minizinc.model import FlatModel
 from lsm.minizinc.predicates import _PREDICATES
 from lsm.readers.source import Source
 
@@ -145,7 +145,7 @@ def model_of(calls):
     }
     lines = [f"var {types[name]}: {name} :: output_var;" for name in names_in(calls)]
     text = "\n".join([*lines, *(f"constraint {call};" for call in calls), "solve satisfy;"])
-    return build(Source("test.fzn", text), (), {}, None)
+    return FlatModel(Source("test.fzn", text))
 
 
 def states(grounded):
@@ -221,7 +221,7 @@ def test_costs_and_bans_of_arcs_are_searched_along_the_circuit(seed):
     tours = [list(itertools.pairwise([7, *order, 7])) for order in itertools.permutations(range(7))]
     legal = [arcs for arcs in tours if arcs[0] != (7, 2) and all(j in allowed[i] for i, j in arcs)]
     totals = [2 * sum(cost[i][j] for i, j in arcs) for arcs in legal]
-    model = build(Source("tour.fzn", "\n".join(lines)), (), {}, None)
+    model = FlatModel(Source("tour.fzn", "\n".join(lines)))
     assert len(model.grounded.circuit.deals.totals) == 2
     assert model.solve(steps=100_000, threads=1).objective == [min(t for t in totals if t >= 150)]
 
@@ -234,7 +234,7 @@ def test_implications_define_a_variable_unless_they_depend_on_it(guard, is_defin
     constraint int_eq_reif(y, 2, one); constraint int_lin_ne_reif([2, -1], [x, y], 0, off);
     constraint bool_clause([one], [low]); constraint bool_clause([], [off, high, low]);
     solve :: int_search([x], input_order, indomain_min, complete) satisfy;"""
-    model = build(Source("cases.fzn", text), (), {}, None)
+    model = FlatModel(Source("cases.fzn", text))
     assert ("y" not in model.solve(steps=0).values["others"]) == is_defined
     pairs = itertools.product(range(4), range(5))
     lows = {(x, y): {"x": x, "y": y}[guard] <= 1 for x, y in pairs}

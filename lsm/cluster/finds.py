@@ -3,11 +3,12 @@
 import math
 from typing import Any
 
-from lsm.backends.engine.run import TRACE_LENGTH, Outcome, Progress
+from lsm.backends.engine.run import Outcome, Progress
 from lsm.compiler.columns import Array
 from lsm.compiler.foreign import forgiving
-from lsm.compiler.ground.model import Assessment, Grounded
+from lsm.compiler.ground.model import Grounded
 from lsm.dsl.errors import Error
+from lsm.watching import as_costs, extend_trace
 
 
 class Finds:
@@ -24,14 +25,12 @@ class Finds:
         self._require_in_domains(assignment)
         with forgiving():  # a snapshot may be a state that the search never visited
             verdict = self._model.assess(assignment)
-        cost, figures = self._cost(verdict), [verdict.proximity, next(iter(verdict.objective), None)]
+        cost = [verdict.proximity, *as_costs(self._model, verdict.objective)]
+        figures = [verdict.proximity, next(iter(verdict.objective), None)]
         self._latest[finder] = cost, figures
         if self.best is None or cost < self.best[0]:
             self.best, self.finder = (cost, assignment), finder
-            if len(self.trace) >= TRACE_LENGTH:
-                del self.trace[1::2]
-            seconds = max([round(seconds, 6), *(row[0] for row in self.trace[-1:])])
-            self.trace.append([seconds, *figures])
+            extend_trace(self.trace, seconds, figures)
 
     def cost_from(self, finder: object) -> list[float]:
         return self._latest[finder][0]
@@ -51,11 +50,6 @@ class Finds:
         assert self.best
         (cost, assignment), (_, proximity, objective) = self.best, self.trace[-1]
         return Progress(seconds, steps, proximity, objective, tuple(cost), assignment.copy)
-
-    def _cost(self, verdict: Assessment) -> list[float]:
-        pairs = zip(self._model.objectives, verdict.objective, strict=True)
-        costs = (math.inf if value is None else -value if o.maximize else value for o, value in pairs)
-        return [verdict.proximity, *costs]
 
     def _require_in_domains(self, assignment: Array) -> None:
         sizes = self._model.circuit.sizes

@@ -127,9 +127,8 @@ class Islands:
         return [envoy for envoy in self.envoys if envoy.seed not in cared_for]
 
     def _round_seconds(self) -> float:
-        return max(
-            _FIRST_ROUND, min(_ROUND_SHARE * self.clock(), _LAST_ROUND), _ROUND_AN_ISLAND * self._most_workers
-        )
+        by_age = min(_ROUND_SHARE * self.clock(), _LAST_ROUND)
+        return max(_FIRST_ROUND, by_age, _ROUND_AN_ISLAND * self._most_workers)
 
     def _news(self, envoy: Envoy) -> News:
         best = self._finds.best

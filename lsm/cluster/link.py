@@ -114,10 +114,7 @@ class Envoy:
             self.refusal = self._mismatch()
             if self.refusal is None:
                 self._accompany()
-        except (
-            Exception,
-            CancelledError,
-        ):  # Dask has many ways to say that a worker or the scheduler is gone
+        except (Exception, CancelledError):  # Dask has many ways to say that the other side is gone
             self.is_lost |= not self._link.closed.is_set()
         finally:
             self.is_over = True

@@ -1,1 +1,1 @@
-"""The subcommands of `lsm`, its streams and its signals. Heavy modules load inside them, so that help appears at once."""
+"""The subcommands, streams and signals of `lsm`. Heavy modules load late, so that help appears at once."""

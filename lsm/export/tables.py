@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count, repeat
 from typing import Any
 
 import numpy as np
@@ -33,10 +33,8 @@ class Table:
 
     @staticmethod
     def of_variable(model: Grounded, array: VariableArray, assignment: Array) -> Table:
-        values = array.values(assignment, frozen=True)
-        return Table(
-            array.name, headings(model, array), key_columns(model, array), values, array.shape, is_list(array)
-        )
+        keys, values = key_columns(model, array), array.values(assignment, frozen=True)
+        return Table(array.name, headings(model, array), keys, values, array.shape, is_list(array))
 
     @staticmethod
     def of_output(name: str, value: object) -> Table:
@@ -59,13 +57,11 @@ class Table:
             return dict(zip([*self.headings, self.name], [*self.keys, self.values], strict=True))
         nothing: list[tuple[Any, Any]] = [(None, None)] * keep_empty
         lists = [list(enumerate(members)) or nothing for members in self.values]
-        keys = [
-            [key for key, items in zip(column, lists, strict=True) for _ in items] for column in self.keys
-        ]
-        columns = [*keys, *([item[part] for items in lists for item in items] for part in range(2))]
-        return dict(
-            zip([*distinct_names([*self.headings, POSITION], self.name), self.name], columns, strict=True)
-        )
+        counts = list(map(len, lists))
+        keys = [list(chain.from_iterable(map(repeat, column, counts))) for column in self.keys]
+        positions, members = ([item[part] for items in lists for item in items] for part in range(2))
+        names = distinct_names([*self.headings, POSITION], self.name)
+        return dict(zip([*names, self.name], [*keys, positions, members], strict=True))
 
     def grid(self) -> tuple[list[Any], list[Any], list[list[Any]]]:
         """The keys of the rows and of the columns, and the rows."""
@@ -109,6 +105,8 @@ def key_columns(model: Grounded, array: VariableArray) -> list[list[Any]]:
 
 def headings(model: Grounded, array: VariableArray) -> list[str]:
     """A name for each part of an array's keys, taken from its declaration."""
+    if not array.layout.axes:
+        return []
     node = next(n for n in model.program.statements if isinstance(n, syntax.Var) and n.name == array.name)
     loops = [loop for loop in node.indices if isinstance(loop, syntax.Loop)]
     keys = {param.name: param.type.key for param in model.program.params}

@@ -7,7 +7,7 @@ None of the file's text is parsed as part of that model.
 
 import re
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -28,7 +28,7 @@ from lsm.compiler.ground.outputs import Outputs
 from lsm.compiler.ground.values import Numbers, Value, zeros
 from lsm.compiler.ground.world import World
 from lsm.dsl import syntax
-from lsm.dsl.errors import DataError, ModelError, Place
+from lsm.dsl.errors import ModelError, Place
 from lsm.minizinc import arrangements
 from lsm.minizinc.data import Data
 from lsm.minizinc.declarations import Block, Declarations
@@ -38,36 +38,17 @@ from lsm.minizinc.predicates import relate
 from lsm.minizinc.translation import Translation
 from lsm.model import Model
 from lsm.readers.source import Source
-from lsm.result import Result
-from lsm.settings import DEFAULT_MAX_TERMS, whole_number
-
-
-def build(
-    source: Source, data: Sequence[object], named: Mapping[str, object], max_terms: object
-) -> "FlatModel":
-    started, named = time.perf_counter(), dict(named)
-    max_terms = named.pop("max_terms", max_terms)
-    if data or named:
-        raise DataError(f"{source.name} is FlatZinc, which takes no data; give that to MiniZinc")
-    program = FlatProgram(source)
-    grounded = program.ground(
-        DEFAULT_MAX_TERMS if max_terms is None else whole_number("max_terms", max_terms, 1)
-    )
-    return FlatModel(program, grounded, time.perf_counter() - started)
+from lsm.settings import DEFAULT_MAX_TERMS
 
 
 class FlatModel(Model):
-    def __init__(self, program: "FlatProgram", grounded: Grounded, compile_seconds: float) -> None:
-        super().__init__(grounded, compile_seconds)
-        self.program = program
-
-    def solve(self, /, **options: Any) -> Result:
-        """Where a variable has no bounds only some of its values are searched, which proves nothing."""
-        result = super().solve(**options)
-        if self.program.declarations.is_cut:
-            result.status, result.diagnose = "feasible" if result.feasible else "unknown", None
-            vars(result).pop("conflict", None)
-        return result
+    def __init__(self, source: Source, max_terms: int = DEFAULT_MAX_TERMS) -> None:
+        started, self.program = time.perf_counter(), FlatProgram(source)
+        grounded = self.program.ground(max_terms)
+        # Where a variable has no bounds only some of its values are searched, which proves nothing.
+        super().__init__(
+            grounded, time.perf_counter() - started, can_prove=not self.program.declarations.is_cut
+        )
 
 
 @dataclass(frozen=True)
@@ -111,12 +92,11 @@ class FlatProgram:
         base = ground(replace(program, statements=params), data, max_terms)
         grounded = ground_again(base, self._relabelled(program), hooks)
         outputs = _Outputs(self, grounded)
-        return replace(
-            grounded,
-            outputs=outputs,
-            bound=lambda a: replace(grounded.bound(a), outputs=outputs),
-            warnings=[],
-        )
+
+        def bound(assignment: Array) -> Grounded:
+            return replace(grounded.bound(assignment), outputs=outputs)
+
+        return replace(grounded, outputs=outputs, bound=bound, warnings=[])
 
     def shown(self, grounded: Grounded, assignment: Array) -> list[tuple[Named, list[Any]]]:
         """The values of the file's outputs."""
@@ -133,13 +113,11 @@ class FlatProgram:
         if world not in self._translated:
             world.spend(len(self.plan.relations.inputs))
             translation = self._translation(world, self.plan.waves)
-            self._translated[world] = [
-                *(
-                    world.algebra.total(f.translate(translation, f.numbers), runs(f.lines))
-                    for f in self._families
-                ),
-                translation.values[np.array([self.flat.objective or 0])],
+            totals = [
+                world.algebra.total(family.translate(translation, family.numbers), runs(family.lines))
+                for family in self._families
             ]
+            self._translated[world] = [*totals, translation.values[np.array([self.flat.objective or 0])]]
         return self._translated[world]
 
     @cached_property
@@ -154,15 +132,12 @@ class FlatProgram:
             values = as_numbers(inner, world.names[name].fetch_entries(inner, entries))
             tables = self.declarations.listed[slots]
             ranked = (tables >= 0).nonzero()[0]
-            translation.give(
-                slots, values.replaced(ranked, translation.lookups.entries(tables[ranked], values[ranked]))
-            )
+            listed = translation.lookups.entries(tables[ranked], values[ranked])
+            translation.give(slots, values.replaced(ranked, listed))
         for number, arrangement in enumerate(self.system.arrangements):
             variable = world.names[self._lists[number]].select(frame, [zeros(1)])
-            translation.give(
-                np.append(arrangement.slots, arrangement.order),
-                arrangements.values(arrangement, frame, variable),
-            )
+            slots = np.append(arrangement.slots, arrangement.order)
+            translation.give(slots, arrangements.values(arrangement, frame, variable))
             if arcs := arrangements.arcs(arrangement, variable):
                 translation.arcs[number] = arcs
         translation.define(waves)
@@ -219,9 +194,8 @@ class FlatProgram:
                 node = replace(node, name=next(names))
             elif isinstance(node, syntax.Constraint) and node.clauses:
                 family = next(families)
-                node = replace(
-                    node, name=family.name, place=Place(node.place.file, family.lines.item(0), 1, "")
-                )
+                place = Place(node.place.file, family.lines.item(0), 1, "")
+                node = replace(node, name=family.name, place=place)
             statements.append(node)
         return statements
 

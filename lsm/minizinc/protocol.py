@@ -8,7 +8,7 @@ from lsm.backends.engine.run import Progress
 from lsm.commands import console
 from lsm.commands.signals import Signals
 from lsm.dsl.errors import ModelError
-from lsm.minizinc.model import build
+from lsm.minizinc.model import FlatModel
 from lsm.minizinc.parser import Named
 from lsm.readers.source import Source
 from lsm.result import Result
@@ -33,7 +33,7 @@ class Flags:
 class Run:
     def __init__(self, path: str, flags: Flags, signals: Signals, started: float) -> None:
         self._flags, self._signals, self._started = flags, signals, started
-        self._model = build(Source.read(path, ModelError), (), {}, None)
+        self._model = FlatModel(Source.read(path, ModelError))
         self._printed: set[int] = set()
         self._best: list[float | None] | None = None
         self._reported: tuple[float, float | None] | None = None

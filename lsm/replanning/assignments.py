@@ -16,10 +16,10 @@ from lsm.sheets.frames import is_frame
 
 def encode(model: Grounded, given: object) -> Array:
     """A whole assignment. Raises `DataError` for anything that is missing or does not fit."""
-    values = values_of(model, given)
-    if isinstance(values, Mapping) and not any(_is_long(name, value) for name, value in values.items()):
-        return model.encode(values)
-    return Plan(model).add_values(values).exactly()
+    with values_of(model, given) as values:
+        if isinstance(values, Mapping) and not any(_is_long(name, value) for name, value in values.items()):
+            return model.encode(values)
+        return Plan(model).add_values(values).exactly()
 
 
 def pins_of(model: Grounded, given: Any) -> Plan:
@@ -30,7 +30,8 @@ def pins_of(model: Grounded, given: Any) -> Plan:
         elif isinstance(source, str) and not (os.path.lexists(source) or os.path.splitext(source)[1]):
             raise DataError(f"a pin is a file, NAME=VALUE or NAME[KEY, ...]=VALUE, not {quote(source)}")
         else:
-            plan.add(entries(model, values_of(model, source)))
+            with values_of(model, source) as values:
+                plan.add(entries(model, values))
     return plan
 
 

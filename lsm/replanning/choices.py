@@ -3,25 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
+import numpy as np
+
+from lsm.compiler.columns import Array, offsets_of
 from lsm.export.tables import is_list
 from lsm.replanning.lookup import Lookup, as_text
 
 
 class Choices:
-    """By entry number. A value is its rank in the domain."""
+    """By entry number. A value is its rank in the domain, or -1 if it is not given."""
 
     def __init__(self, lookup: Lookup) -> None:
         self.lookup, self.array = lookup, lookup.array
-        self.values: dict[int, int] = {}
+        self.values: Array = np.full(0 if is_list(self.array) else self.array.layout.size, -1)
         self.lists: dict[int, list[int]] = {}
         self.places: dict[tuple[int, int], int] = {}  # by entry and position in its list
 
     @property
+    def given(self) -> Array:
+        """The entries that have a single value."""
+        return np.flatnonzero(self.values >= 0)
+
+    @property
     def missing(self) -> int:
         """How many single values are not given."""
-        return 0 if is_list(self.array) else self.array.layout.size - len(self.values)
+        return len(self.values) - len(self.given)
 
     @property
     def is_whole(self) -> bool:
@@ -32,7 +41,8 @@ class Choices:
     def overlaid(self, pins: Choices) -> Choices:
         """With the pins, and nothing else changed that need not change."""
         both = Choices(self.lookup)
-        both.values, both.lists = self.values | pins.values, {e: list(r) for e, r in self.lists.items()}
+        both.values = np.where(pins.values >= 0, pins.values, self.values)
+        both.lists = {entry: list(ranks) for entry, ranks in self.lists.items()}
         both._place(self.places)
         for entry, ranks in pins.lists.items():
             both._vacate(entry, ranks)
@@ -42,28 +52,22 @@ class Choices:
 
     def changes(self, now: Choices) -> Iterator[dict[str, Any]]:
         """As in a result's JSON."""
-        plain, keys = self.lookup.plain, self.lookup.keys
-        entries = [entry for entry, rank in self.values.items() if now.values[entry] != rank]
-        sides = [plain(entries, (side.values[entry] for entry in entries)) for side in (self, now)]
+        plain = self.lookup.plain
+        entries = np.flatnonzero((self.values >= 0) & (self.values != now.values)).tolist()
+        sides = [plain(entries, side.values[entries]) for side in (self, now)]
         for entry, ranks in now.lists.items() if self.lists else ():
             if ranks != (former := self.lists.get(entry, [])):
                 entries.append(entry)
                 for side, members in zip(sides, (former, ranks), strict=True):
                     side.append(plain([entry] * len(members), members))
         for entry, before, after in zip(entries, *sides, strict=True):
-            yield {"name": self.array.name, "key": list(keys[entry]), "before": before, "after": after}
+            key = list(self.lookup.keys[entry])
+            yield {"name": self.array.name, "key": key, "before": before, "after": after}
 
-    def completed(self) -> Any:
-        """As in a result's `values`. What is missing is the first of its domain, or an empty list."""
-        entries, plain = range(self.array.layout.size), self.lookup.plain
-        if is_list(self.array):
-            lists = list(map(self._whole, entries))
-            owners = (entry for entry in entries for _ in lists[entry])
-            members = iter(plain(owners, (rank for ranks in lists for rank in ranks)))
-            values: list[Any] = [[next(members) for _ in ranks] for ranks in lists]
-        else:
-            values = plain(entries, (self.values.get(entry, 0) for entry in entries))
-        return self.array.layout.nest(self.lookup.world, values)
+    def contents(self) -> tuple[Array, Array]:
+        """The offsets and the ranks of all lists. A permutation ends with the members that it lacks."""
+        lists = list(map(self._whole, range(self.array.layout.size)))
+        return offsets_of(np.fromiter(map(len, lists), np.int64)), np.fromiter(chain(*lists), np.int64)
 
     def _whole(self, entry: int) -> list[int]:
         rest = range(self.lookup.size(entry) if self.array.kind == "permutation" else 0)
@@ -81,7 +85,7 @@ class Choices:
 
     def _vacate(self, entry: int, ranks: list[int]) -> None:
         """Take the members that are new to a list out of the others, whose sets may differ from its own."""
-        arriving, plain = set(ranks).difference(self.lists.get(entry, ())), self.lookup.plain
+        arriving, plain = list(set(ranks).difference(self.lists.get(entry, ()))), self.lookup.plain
         if arriving and self.lookup.are_disjoint:
             moved = set(map(as_text, plain([entry] * len(arriving), arriving)))
             for other, held in self.lists.items():

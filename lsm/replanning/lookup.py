@@ -2,12 +2,13 @@
 
 import datetime
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import owners
@@ -69,13 +70,13 @@ class Lookup:
         """Of an entry's domain."""
         return int(self.array.domain.sizes[0 if self.array.domain.shared else entry])
 
-    def members(self, entries: Iterable[int], ranks: Iterable[int]) -> Value:
-        parents, numbers = (Terms.data(np.fromiter(column, np.int64)) for column in (entries, ranks))
+    def members(self, entries: ArrayLike, ranks: ArrayLike) -> Value:
+        parents, numbers = (Terms.data(np.asarray(column, np.int64)) for column in (entries, ranks))
         if self.array.kind == "bool":
             return Condition.of(numbers)
         return self.array.domain.member(self.world, parents, numbers)
 
-    def plain(self, entries: Iterable[int], ranks: Iterable[int]) -> list[Any]:
+    def plain(self, entries: ArrayLike, ranks: ArrayLike) -> list[Any]:
         return to_python(self.world, self.members(entries, ranks))
 
     @cached_property

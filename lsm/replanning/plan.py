@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
-from lsm.compiler.columns import Array
+import numpy as np
+
+from lsm.compiler.columns import Array, offsets_of
+from lsm.compiler.ground.list_arrays import ListArray, contents, with_contents
 from lsm.compiler.ground.model import Grounded
 from lsm.compiler.ground.plain import brief
 from lsm.dsl.errors import DataError, suggest
@@ -15,9 +19,8 @@ from lsm.export.tables import is_list
 from lsm.formatting import show_entry
 from lsm.replanning.choices import Choices
 from lsm.replanning.lookup import Lookup, as_text
-from lsm.replanning.reading import Entry, entries
+from lsm.replanning.reading import Entry, Values, entries
 from lsm.sheets.frames import is_frame
-from lsm.sheets.sheet import Sheet
 
 _log = logging.getLogger("lsm")
 
@@ -38,13 +41,13 @@ class Plan(dict[str, Choices]):
             self._add(entry)
         return self
 
-    def add_values(self, values: Mapping[str, Any] | list[Sheet]) -> Plan:
+    def add_values(self, values: Values) -> Plan:
         """As `add`. An array that is whole and fits is taken all at once."""
         if isinstance(values, list):
             return self.add(entries(self._model, values))
         return self.add(entries(self._model, {n: v for n, v in values.items() if not self._takes(n, v)}))
 
-    def add_what_fits(self, values: Mapping[str, Any] | list[Sheet]) -> Plan:
+    def add_what_fits(self, values: Values) -> Plan:
         """The rest is dropped with a note, unless nothing is about this model at all."""
         dropped = self._dropped = {}
         self.add_values(values)
@@ -58,9 +61,7 @@ class Plan(dict[str, Choices]):
 
     @property
     def count(self) -> int:
-        return sum(
-            len(choices.values) + len(choices.lists) + len(choices.places) for choices in self.values()
-        )
+        return sum(len(each.given) + len(each.lists) + len(each.places) for each in self.values())
 
     @property
     def is_empty(self) -> bool:
@@ -75,27 +76,55 @@ class Plan(dict[str, Choices]):
         plan.update({name: choices.overlaid(pins[name]) for name, choices in self.items()})
         return plan
 
-    def completed(self) -> Array:
-        return self._model.encode({name: choices.completed() for name, choices in self.items()})
+    def add_assignment(self, model: Grounded, assignment: Array) -> Plan:
+        """Every value, from an assignment of this model or of a variant of it."""
+        dealt = contents(model.lists, assignment) if model.lists else None
+        for array in model.arrays:
+            choices, ranks = self[array.name], assignment[array.first :][: array.count]
+            if not is_list(array):
+                choices.values = ranks
+                continue
+            if isinstance(array, ListArray) and dealt:
+                offsets, ranks = dealt
+                ends = zip(offsets[array.numbers], offsets[array.numbers + 1], strict=True)
+                choices.lists = dict(enumerate(ranks[start:stop].tolist() for start, stop in ends))
+            else:
+                cuts = pairwise(offsets_of(array.domain.counts(array.layout.size)))
+                choices.lists = dict(enumerate(ranks[start:stop].tolist() for start, stop in cuts))
+        return self
+
+    def completed(self, model: Grounded) -> Array:
+        """An assignment of this model or a variant. A missing value is its domain's first, a list empty."""
+        assignment, lists = np.zeros(len(model.circuit.sizes), np.int64), []
+        for array in model.arrays:
+            choices = self[array.name]
+            if isinstance(array, ListArray):
+                lists.append(choices.contents())
+            else:
+                ranks = choices.contents()[1] if is_list(array) else choices.values.clip(0)
+                assignment[array.first :][: array.count] = ranks
+        if model.lists:
+            assignment = with_contents(model.lists, assignment, lists)
+        model.circuit.complete(assignment)
+        return assignment
 
     def exactly(self) -> Array:
         """The assignment, if nothing is missing from it. A list that is not mentioned is empty."""
         for name, choices in self.items():
-            for entry, key in enumerate(choices.lookup.keys):
-                given = len(choices.lists.get(entry, ()))
-                if choices.array.kind == "permutation" and given < choices.lookup.size(entry):
-                    problem = (
-                        f"must be a permutation of {choices.lookup.size(entry)} members, but has {given}"
-                    )
+            lookup = choices.lookup
+            if choices.missing:
+                lacking = show_entry(name, lookup.keys[choices.values.argmin()])
+                raise DataError(f"the assignment has no value for {lacking}")
+            for entry, key in enumerate(lookup.keys if choices.array.kind == "permutation" else ()):
+                if (given := len(choices.lists.get(entry, ()))) < (size := lookup.size(entry)):
+                    problem = f"must be a permutation of {size} members, but has {given}"
                     raise DataError(f"{show_entry(name, key)} {problem}")
-                if choices.missing and entry not in choices.values:
-                    raise DataError(f"the assignment has no value for {show_entry(name, key)}")
-        return self.completed()
+        return self.completed(self._model)
 
     def _takes(self, name: str, value: object) -> bool:
         if name in self and not is_list(array := self[name].array) and not is_frame(value):
             with suppress(DataError):
-                self[name].values = dict(enumerate(array.encode(value).tolist()))
+                self[name].values = array.encode(value)
                 return True
         return False
 
@@ -103,27 +132,26 @@ class Plan(dict[str, Choices]):
         if (choices := self.get(given.name)) is None:
             hint = suggest(str(given.name), self)
             return self._refuse(given, "name", f"the model has no variable '{given.name}'{hint}")
-        holds_lists, key, place = is_list(choices.array), given.key, None
-        if holds_lists and len(key) == choices.lookup.width + 1:
+        lookup, holds_lists, key, place = choices.lookup, is_list(choices.array), given.key, None
+        if holds_lists and len(key) == lookup.width + 1:
             key, place = key[:-1], as_text(key[-1])
-        if (entry := choices.lookup.entry(key)) is None:
-            needed = (
-                f"; it takes {choices.lookup.width} {'index' if choices.lookup.width == 1 else 'indices'}"
-            )
-            problem = (
-                f"there is no {show_entry(given.name, key)}{needed * (len(key) != choices.lookup.width)}"
-            )
+        if (entry := lookup.entry(key)) is None:
+            problem = f"there is no {show_entry(given.name, key)}"
+            if len(key) != lookup.width:
+                problem += f"; it takes {lookup.width} {'index' if lookup.width == 1 else 'indices'}"
             return None if given.is_blank else self._refuse(given, "key", problem)
         if not holds_lists:
-            self._set(choices.values, entry, self._rank(choices, entry, given, given.value), given)
+            if (rank := self._rank(choices, entry, given, given.value)) is not None:
+                _require_one(choices.values.item(entry) in (-1, rank), given)
+                choices.values[entry] = rank
         elif place is not None:
-            if not (place.isdecimal() and float(place) < choices.lookup.size(entry)):
+            if not (place.isdecimal() and float(place) < lookup.size(entry)):
                 return self._refuse(given, "key", f"{show_entry(given.name, key)} has no position {place}")
-            self._set(
-                choices.places, (entry, int(place)), self._rank(choices, entry, given, given.value), given
-            )
+            if (rank := self._rank(choices, entry, given, given.value)) is not None:
+                _require_one(choices.places.setdefault((entry, int(place)), rank) == rank, given)
         elif isinstance(given.value, list | tuple | range):
-            self._set(choices.lists, entry, self._ranks(choices, entry, given), given)
+            ranks = self._ranks(choices, entry, given)
+            _require_one(choices.lists.setdefault(entry, ranks) == ranks, given)
         else:
             self._refuse(given, "value", f"{show_entry(given.name, key)} is a list, not {brief(given.value)}")
 
@@ -143,11 +171,12 @@ class Plan(dict[str, Choices]):
                 ranks[rank] = None
         return list(ranks)
 
-    def _set(self, chosen: dict[Any, Any], at: object, value: object, given: Entry) -> None:
-        if value is not None and chosen.setdefault(at, value) != value:
-            raise given.error(f"{show_entry(given.name, given.key)} is given twice, with different values")
-
     def _refuse(self, given: Entry, kind: str, problem: str) -> None:
         if self._dropped is None:
             raise given.error(problem)
         self._dropped.setdefault((given.name, kind), []).append(problem)
+
+
+def _require_one(agrees: bool, given: Entry) -> None:
+    if not agrees:
+        raise given.error(f"{show_entry(given.name, given.key)} is given twice, with different values")

@@ -5,9 +5,9 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import product
+from itertools import chain, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +31,9 @@ from lsm.sheets.sheet import Cells, Sheet, matches, spell
 _PIN = re.compile(r"\s*([^\W\d]\w*)\s*((?:\[(?:\"[^\"]*\"|[^\]])*\]\s*)*)=(.*)", re.DOTALL)
 _BRACKETED = re.compile(r"\[((?:\"[^\"]*\"|[^\]])*)\]")
 
+Values = Mapping[str, Any] | list[Sheet]
+"""Values by variable, or the sheets that hold them."""
+
 
 class Entry(NamedTuple):
     """`key` may have one part more than the array's keys: a position in a list. `error` knows its place."""
@@ -46,32 +49,45 @@ class Entry(NamedTuple):
         return self.error is not DataError and self.value == ""
 
 
-def is_pin(text: object) -> bool:
-    return isinstance(text, str) and bool(_PIN.fullmatch(text)) and not os.path.lexists(text)
+def is_pin(text: str) -> bool:
+    return bool(_PIN.fullmatch(text)) and not os.path.lexists(text)
 
 
-def values_of(model: Grounded, given: Any) -> Mapping[str, Any] | list[Sheet]:
-    """Values by variable, or the sheets that hold them."""
-    if isinstance(given, str | os.PathLike):
-        if suffix_of(given) in SUFFIXES:
-            return read_sheets(given)
-        given = json_data.read(Source.read(given))
+@contextmanager
+def values_of(model: Grounded, given: Any) -> Iterator[Values]:
+    """Around the use of what a user hands in, so that errors in a file name it."""
+    if not isinstance(given, str | os.PathLike):
+        yield _by_name(model, given)
+        return
+    is_sheets, name = suffix_of(given) in SUFFIXES, os.fspath(given)
+    content: Any = read_sheets(given) if is_sheets else json_data.read(Source.read(given))
+    try:
+        yield content if is_sheets else _by_name(model, content)
+    except DataError as error:
+        if error.place or (is_sheets and error.message.startswith(name)):
+            raise
+        raise DataError(f"{name}: {error.message}") from None
+
+
+def _by_name(model: Grounded, given: Any) -> Mapping[str, Any]:
     if isinstance(given, Result):
         return given.values
     if not isinstance(given, Mapping):
         raise DataError(f"an assignment must be an object of values by name, not {brief(given)}")
     # A model may have a variable called `values`, but a whole result has other fields too.
     names = {array.name for array in model.arrays}
-    is_whole = "values" in given and (
-        "values" not in names or ("status" in given and not given.keys() <= names)
-    )
-    return values_of(model, given["values"]) if is_whole and isinstance(given["values"], Mapping) else given
+    is_whole = "values" not in names or ("status" in given and not given.keys() <= names)
+    return given["values"] if is_whole and isinstance(given.get("values"), Mapping) else given
 
 
-def entries(model: Grounded, values: Mapping[str, Any] | list[Sheet]) -> Iterator[Entry]:
+def entries(model: Grounded, values: Values) -> Iterator[Entry]:
     if isinstance(values, list):
         return _of_sheets(model, values)
-    return (entry for name, value in values.items() for entry in _of_value(model, name, value))
+    arrays = {array.name: array for array in model.arrays}
+    return chain.from_iterable(
+        _of_value(model, arrays[name], value) if name in arrays else [Entry(name, (), value)]
+        for name, value in values.items()
+    )
 
 
 def parse_pin(text: str) -> Entry:
@@ -93,10 +109,8 @@ def _items(text: str) -> list[str]:
     return [re.sub(r"^'(.*)'$", r"\1", item.strip()) for row in rows for item in row]
 
 
-def _of_value(model: Grounded, name: str, value: Any) -> Iterator[Entry]:
-    array = next((array for array in model.arrays if array.name == name), None)
-    if array is None:
-        return iter([Entry(name, (), value)])
+def _of_value(model: Grounded, array: VariableArray, value: Any) -> Iterator[Entry]:
+    name = array.name
     if is_frame(value) or is_series(value):
         if not is_unlabelled(value):
             frame = value.to_frame(name) if is_series(value) else value
@@ -185,9 +199,8 @@ def _of_sheet(model: Grounded, array: VariableArray, sheet: Sheet) -> Iterator[E
 def _of_columns(model: Grounded, array: VariableArray, keys: list[Cells], cells: Cells) -> Iterator[Entry]:
     names, values = headings(model, array), cells.values.tolist()
     if len(keys) < len(names):
-        raise cells.sheet.error(
-            f"{array.name} needs a column for each of {', '.join(names)}, before its values"
-        )
+        needs = f"a column for each of {', '.join(names)}, before its values"
+        raise cells.sheet.error(f"{array.name} needs {needs}")
     rows = list(zip(*(key.values.tolist() for key in keys[: len(names)]), strict=True)) or [()] * len(values)
     order = list(range(len(rows)))
     if not is_list(array):

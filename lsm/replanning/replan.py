@@ -35,14 +35,16 @@ class Replan:
         self._gaps: Problem | None = None
         self._missing = 0
         self.pins = pins_of(model, [] if fix is None or model.empty_domain else fix)
-        values = {} if start is None else values_of(model, start)
-        if model.empty_domain or (start is None and self.pins.is_empty):
+        if start is None and self.pins.is_empty:
             return
-        if isinstance(values, Mapping) and self.pins.is_empty and not fewest_changes:
-            with suppress(DataError):  # The usual case, which is quick at any size.
-                self.start = model.encode(values)
+        with values_of(model, {} if start is None else start) as values:
+            if model.empty_domain:
                 return
-        self._former = Plan(model, self.pins).add_what_fits(values)
+            if isinstance(values, Mapping) and self.pins.is_empty and not fewest_changes:
+                with suppress(DataError):  # The usual case, which is quick at any size.
+                    self.start = model.encode(values)
+                    return
+            self._former = Plan(model, self.pins).add_what_fits(values)
         if fewest_changes or not self.pins.is_empty:
             self.searched = variant(model, self.pins, self._former if fewest_changes else None)
             self.problem = lower(self.searched)
@@ -60,42 +62,35 @@ class Replan:
         usual = _FILL_SECONDS if limits.steps is None else None
         share = replace(limits, steps=steps, time=usual if limits.time is None else limits.time * _FILL_SHARE)
         backend, pinned = choose_backend(DEFAULT_BACKEND), self._gaps.grounded
-        outcome = search(
-            self._gaps, backend, backend.configure({}), share, _moved(self.start, self.model, pinned)
-        )
-        self.start = self._with(self._given, pinned.decode(outcome.assignment))
+        outcome = search(self._gaps, backend, backend.configure({}), share, self._given.completed(pinned))
+        self.start = self._plan(pinned, outcome.assignment).overlaid(self._given).completed(self.model)
         return outcome
 
     def inward(self, assignment: Array) -> Array:
-        return _moved(assignment, self.model, self.searched)
+        """From an assignment of `model` to one of `searched`."""
+        if self.searched is self.model:
+            return assignment
+        return self._plan(self.model, assignment).completed(self.searched)
 
     def outward(self, assignment: Array) -> Array:
         """An assignment of `model`. It keeps the pins, even where the search broke them."""
-        if self.pins.is_empty:
-            return _moved(assignment, self.searched, self.model)
-        return self._with(self.pins, self.searched.decode(assignment))
+        if self.searched is self.model:
+            return assignment
+        return self._plan(self.searched, assignment).overlaid(self.pins).completed(self.model)
 
     def changes(self, assignment: Array) -> tuple[int, list[dict[str, Any]]]:
         """How many there are from the start, and the entries that differ."""
         count = self.searched.assess(self.inward(assignment)).objective[0]
-        now = self._plan(self.model.decode(assignment))
-        return int(count or 0), [
-            c for name, former in self._former.items() for c in former.changes(now[name])
-        ]
+        now = self._plan(self.model, assignment)
+        changes = [change for name, former in self._former.items() for change in former.changes(now[name])]
+        return int(count or 0), changes
 
     def _begin(self, given: Plan) -> None:
-        self.start, self._given = given.completed(), given
+        self.start, self._given = given.completed(self.model), given
         self._missing = sum(choices.missing for choices in given.values())
         # What lists lack has to go between what they have, which pins cannot express.
         if self._missing and all(choices.is_whole for choices in given.values()):
             self._gaps = lower(variant(self.model, given))
 
-    def _with(self, pins: Plan, values: Mapping[str, Any]) -> Array:
-        return self._plan(values).overlaid(pins).completed()
-
-    def _plan(self, values: Mapping[str, Any]) -> Plan:
-        return Plan(self.model, self.pins).add_values(values)
-
-
-def _moved(assignment: Array, source: Grounded, target: Grounded) -> Array:
-    return assignment if source is target else target.encode(source.decode(assignment))
+    def _plan(self, model: Grounded, assignment: Array) -> Plan:
+        return Plan(self.model, self.pins).add_assignment(model, assignment)

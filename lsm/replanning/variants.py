@@ -8,6 +8,7 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import offsets_of, owners
@@ -50,9 +51,8 @@ def variant(model: Grounded, pins: Plan, former: Plan | None = None) -> Grounded
         return ground_again(model, statements, writer.names)
     zero = syntax.Literal(_NOWHERE, 0)
     counts = [node.value for choices in former.values() for node in writer.changes(choices)]
-    total = syntax.Chain(
-        _NOWHERE, (zero, zero, *counts), ("+",) * (len(counts) + 1), (_NOWHERE,) * (len(counts) + 1)
-    )
+    joints = len(counts) + 1
+    total = syntax.Chain(_NOWHERE, (zero, zero, *counts), ("+",) * joints, (_NOWHERE,) * joints)
     if model.objectives and model.objectives[0].written is None:  # the penalties must not join the changes
         statements.append(syntax.Objective(_NOWHERE, False, zero))
     grounded = ground_again(model, [*statements, syntax.Objective(_NOWHERE, False, total)], writer.names)
@@ -61,9 +61,7 @@ def variant(model: Grounded, pins: Plan, former: Plan | None = None) -> Grounded
 
 def _last_first(model: Grounded) -> Grounded:
     objectives = [model.objectives[-1], *model.objectives[:-1]]
-    return replace(
-        model, objectives=objectives, bound=lambda assignment: _last_first(model.bound(assignment))
-    )
+    return replace(model, objectives=objectives, bound=lambda values: _last_first(model.bound(values)))
 
 
 def describe_pins(name: str, turns: list[dict[str, Any]], count: int) -> str:
@@ -83,26 +81,18 @@ class _Writer:
         self.names: dict[str, Indexed] = {}
 
     def pins(self, choices: Choices) -> Iterator[Any]:
-        if values := choices.values:
-            yield self._write(
-                _SAME_VALUE, choices, values, value=choices.lookup.members(values, values.values())
-            )
+        yield from self._on_values(_SAME_VALUE, choices)
         if lists := choices.lists:
-            yield self._write(_SAME_LENGTH, choices, lists, length=_numbers(map(len, lists.values())))
+            yield self._write(_SAME_LENGTH, choices, list(lists), length=_numbers(map(len, lists.values())))
         listed = {(entry, place): rank for entry, ranks in lists.items() for place, rank in enumerate(ranks)}
         for places in filter(None, (listed, choices.places)):
             entries = [entry for entry, _ in places]
-            place, member = (
-                _numbers(place for _, place in places),
-                choices.lookup.members(entries, places.values()),
-            )
+            place = _numbers(place for _, place in places)
+            member = choices.lookup.members(entries, list(places.values()))
             yield self._write(_SAME_PLACE, choices, entries, place=place, member=member)
 
     def changes(self, choices: Choices) -> Iterator[Any]:
-        if values := choices.values:
-            yield self._write(
-                _CHANGED_VALUES, choices, values, value=choices.lookup.members(values, values.values())
-            )
+        yield from self._on_values(_CHANGED_VALUES, choices)
         if choices.lists:
             entries = range(choices.array.layout.size)
             lists = [choices.lists.get(entry, []) for entry in entries]
@@ -116,24 +106,30 @@ class _Writer:
                 home[ranks] = owners(offsets) + 1
                 data["home"] = Stored("home", Layout([domain]), Numbers(Terms.data(home)))
                 data["listed"] = Stored("listed", Layout(), Lists.single(pool))
-            together = "home[a] == home[b] > 0" if data else "a in old and b in old"
+            together, listed = (
+                ("home[a] == home[b] > 0", "listed") if data else ("a in old and b in old", "old")
+            )
             for template in _CHANGED_LISTS:
-                template = template.replace("TOGETHER", together).replace(
-                    "listed", "listed" if data else "old"
-                )
+                template = template.replace("TOGETHER", together).replace("listed", listed)
                 yield self._write(template, choices, entries, data, old=Lists.cut(pool, offsets))
+
+    def _on_values(self, template: str, choices: Choices) -> Iterator[Any]:
+        if len(given := choices.given):
+            yield self._write(
+                template, choices, given, value=choices.lookup.members(given, choices.values[given])
+            )
 
     def _write(
         self,
         template: str,
         choices: Choices,
-        entries: Iterable[int],
+        entries: ArrayLike,
         data: dict[str, Indexed] | None = None,
         **columns: Value,
     ) -> Any:
         """`columns` have a row for each of the entries."""
         array = choices.array
-        keys = array.layout.keys(self._world, np.fromiter(entries, np.int64))
+        keys = array.layout.keys(self._world, np.asarray(entries, np.int64))
         indices, parts = [f"key{number}" for number in range(len(keys))], [*keys, *columns.values()]
         rows = Lists.single(Pool(Tuples(parts) if len(parts) > 1 else parts[0]))
         data = (data or {}) | {"rows": Stored("rows", Layout(), rows)}
@@ -160,14 +156,10 @@ def _renamed(node: Any, rename: Callable[[str], str]) -> Any:
     if isinstance(node, syntax.Name):
         return syntax.Name(_NOWHERE, rename(node.name))
     if isinstance(node, syntax.Loop):
-        pattern = (
-            rename(node.pattern)
-            if isinstance(node.pattern, str)
-            else tuple(map(rename, syntax.pattern_names(node.pattern)))
-        )
+        names = tuple(map(rename, syntax.pattern_names(node.pattern)))
+        pattern = names[0] if isinstance(node.pattern, str) else names
         return replace(node, pattern=pattern, source=_renamed(node.source, rename))
     if is_dataclass(node) and not isinstance(node, type):
-        return replace(
-            node, **{field.name: _renamed(getattr(node, field.name), rename) for field in fields(node)}
-        )
+        parts = {field.name: _renamed(getattr(node, field.name), rename) for field in fields(node)}
+        return replace(node, **parts)
     return node

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from lsm.dsl.errors import DataError
-from lsm.readers.source import FilePath, UNBACKED, Source, quote, suffix_of
+from lsm.readers.source import UNBACKED, FilePath, Source, quote, suffix_of
 from lsm.sheets.sheet import TOP_ROWS, Sheet, matches, sheet_of
 from lsm.sheets.workbooks import read_workbook
 
@@ -90,5 +90,3 @@ def _separator(text: str, usual: str) -> str:
     best = max(_SEPARATORS, key=longest_run)
     # In a single column, a few cells may hold such a character by chance.
     return best if longest_run(best) >= max(min(2, len(lines)), len(lines) / 4, 1) else usual
-
-

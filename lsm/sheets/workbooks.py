@@ -17,8 +17,9 @@ from lsm.readers.source import UNBACKED, reading, suffix_of
 from lsm.sheets.sheet import Sheet, is_filled, objects, sheet_of
 
 if TYPE_CHECKING:
-    from python_calamine import CalamineSheet
+    from python_calamine import CalamineWorkbook
 
+_NOT_AN_ARCHIVE = (zipfile.BadZipFile, zlib.error, RuntimeError, ValueError, EOFError, OSError)
 _DIMENSION = re.compile(rb'<dimension ref="[A-Z0-9]+:([A-Z]{1,3})([0-9]{1,7})"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,7})"[^<>]*(?<!/)>(?!</c>)')
 
@@ -27,13 +28,12 @@ def read_workbook(name: str) -> list[Sheet]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
     with reading(name) as file:
-        content = io.BytesIO(file.read_bytes())
+        content = file.read_bytes()
     _refuse_stray_cells(name, content)
     try:
-        book = CalamineWorkbook.from_filelike(content)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         titles = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        merges = suffix_of(name) != ".ods"
-        return [_worksheet(name, book.get_sheet_by_name(title, load_merged_cells=merges)) for title in titles]
+        return [_worksheet(name, book, title) for title in titles]
     except BaseException as error:
         # A panic in Rust, as over a date far out of range, has no class that could be imported.
         if not (isinstance(error, CalamineError | OverflowError) or type(error).__name__ == "PanicException"):
@@ -41,10 +41,10 @@ def read_workbook(name: str) -> list[Sheet]:
         raise DataError(f"cannot read {name!r} as a workbook: {error}") from None
 
 
-def _refuse_stray_cells(name: str, content: io.BytesIO) -> None:
+def _refuse_stray_cells(name: str, content: bytes) -> None:
     """Calamine holds a sheet's whole rectangle, and aborts the process if there is no memory for it."""
-    with suppress(zipfile.BadZipFile, zlib.error, RuntimeError, ValueError, EOFError):  # Calamine judges those
-        archive = zipfile.ZipFile(content)
+    with suppress(*_NOT_AN_ARCHIVE):  # Calamine reads other formats too, and says what is damaged.
+        archive = zipfile.ZipFile(io.BytesIO(content))
         for part in (part for part in archive.infolist() if part.filename.startswith("xl/worksheets/")):
             most = max(UNBACKED, part.file_size)
             # The stated dimension also counts cells that only have a format.
@@ -65,8 +65,10 @@ def _span(cells: list[tuple[bytes, bytes]]) -> int:
     return int(columns * max((int(row) for _, row in cells), default=0))
 
 
-def _worksheet(name: str, sheet: "CalamineSheet") -> Sheet:
-    merges = sheet.merged_cell_ranges if suffix_of(name) != ".ods" else []
+def _worksheet(name: str, book: "CalamineWorkbook", title: str) -> Sheet:
+    tells_merges = suffix_of(name) != ".ods"
+    sheet = book.get_sheet_by_name(title, load_merged_cells=tells_merges)
+    merges = sheet.merged_cell_ranges if tells_merges else []
     top, left = sheet.start or (0, 0)
     is_merged = np.zeros(top + sheet.height, bool)
     for (row, _), (last_row, _) in merges:
@@ -83,7 +85,7 @@ def _worksheet(name: str, sheet: "CalamineSheet") -> Sheet:
             first, end = np.searchsorted(numbers, [row, last_row + 1])
             _fill(grid[first:end], slice(column - left, last_column - left + 1))
     letters = [_letters(left + number) for number in range(sheet.width)]
-    return sheet_of(f"{name}, sheet {sheet.name!r}", sheet.name, grid, numbers + 1, letters)
+    return sheet_of(f"{name}, sheet {title!r}", title, grid, numbers + 1, letters)
 
 
 def _fill(rows: Array, merged: slice) -> None:

@@ -8,6 +8,7 @@ import json
 import math
 import random
 from functools import cached_property
+from unittest.mock import patch
 
 import naive
 import numpy as np
@@ -19,6 +20,7 @@ from lsm.backends import BACKENDS
 from lsm.backends.engine.run import Limits, Run
 from lsm.backends.engine.search import Search, force, is_empty
 from lsm.backends.parts.repertoire import Repertoire, choose, propose, repertoire
+from lsm.backends.portfolio import exhaustion
 from lsm.compiler.lower import lower
 from lsm.compiler.native import entry
 
@@ -79,7 +81,10 @@ class Census:
         self.holds_space()
         self.holds_moves()
         self.holds_search("auto", steps=30_000, is_complete=True)
-        self.holds_search(self.rng.choice([name for name in BACKENDS if name != "auto"]), steps=500)
+        # Left alone, the default search would go through so small a space, and try none of its methods.
+        with patch.object(exhaustion, "states", lambda problem: math.inf):
+            backend = self.rng.choice(["auto", self.rng.choice(list(BACKENDS))])
+            self.holds_search(backend, steps=20_000 if backend == "auto" else 500)
 
     def holds_costs(self):
         """The simplified circuit, in its blocks, gives each assignment the judge's H and objectives."""

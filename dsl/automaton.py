@@ -4,30 +4,39 @@ An operand rises through a rule for each level of precedence, and these only han
 depends on nothing but two states and the next token, so it is worked out once.
 """
 
+from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from lark import Lark, Token
+from lark import Lark
 from lark.grammar import Rule
 from lark.parsers.lalr_analysis import Shift
 
 END = "$END"
 
 
+class Reduction(NamedTuple):
+    size: int
+    build: Callable[[list[Any]], Any]
+    origin: str
+
+
 class Tables:
     def __init__(self, lark: Lark) -> None:
         configuration: Any = lark.parse_interactive().parser_state.parse_conf
-        self.actions, self.callbacks = configuration.states, configuration.callbacks
+        self.actions, self._callbacks = configuration.states, configuration.callbacks
         self.start, self.end = configuration.start_state, configuration.end_state
         self.settled = cache(self._settled)
 
-    def _settled(self, below: int, state: int, kind: str) -> tuple[int, Any, Any]:
-        """The state after all reductions that hand a value on, and its action: None if it has none."""
+    def _settled(self, below: int, state: int, kind: str) -> tuple[int, int | Reduction | None]:
+        """The state once values are handed on, and then the state to shift to, or a reduction."""
         while True:
-            action, argument = self.actions[state].get(kind, (None, None))
-            if action in (None, Shift) or not _hands_on(argument):
-                return state, action, argument
-            state = self.actions[below][argument.origin.name][1]
+            action, rule = self.actions[state].get(kind, (None, None))
+            if action in (None, Shift):
+                return state, rule
+            if not _hands_on(rule):
+                return state, Reduction(len(rule.expansion), self._callbacks[rule], str(rule.origin.name))
+            state = self.actions[below][rule.origin.name][1]
 
 
 class Automaton:
@@ -37,22 +46,39 @@ class Automaton:
         self.values: list[Any] = []
 
     def expects(self, kind: str) -> bool:
+        """Whether a token may fit here. Only `acceptable` looks past the reductions."""
         return kind in self._tables.actions[self._states[-1]]
 
-    def feed(self, token: Token) -> bool:
-        """Whether the grammar allows the token here. After END, `values` holds just the result."""
-        tables, states, values, kind = self._tables, self._states, self.values, token.type
+    def acceptable(self) -> list[str]:
+        return [
+            kind for kind in self._tables.actions[self._states[-1]] if kind.isupper() and self._accepts(kind)
+        ]
+
+    def _accepts(self, kind: str) -> bool:
+        tables, states = self._tables, self._states[:]
         while kind != END or states[-1] != tables.end:
-            states[-1], action, argument = tables.settled(states[-2], states[-1], kind)
-            if action is None:
-                return False
-            if action is Shift:
-                states.append(argument)
+            states[-1], step = tables.settled(states[-2], states[-1], kind)
+            if not isinstance(step, Reduction):
+                return step is not None
+            del states[len(states) - step.size :]
+            states.append(tables.actions[states[-1]][step.origin][1])
+        return True
+
+    def feed(self, kind: str, token: object) -> bool:
+        """Whether the grammar allows the token here. After END, `values` holds just the result."""
+        tables, states, values = self._tables, self._states, self.values
+        while kind != END or states[-1] != tables.end:
+            states[-1], step = tables.settled(states[-2], states[-1], kind)
+            if isinstance(step, int):
+                states.append(step)
                 values.append(token)
                 break
-            kept = len(values) - len(argument.expansion)
-            values[kept:] = [tables.callbacks[argument](values[kept:])]
-            states[kept + 2 :] = [tables.actions[states[kept + 1]][argument.origin.name][1]]
+            if step is None:
+                return False
+            size, build, origin = step
+            kept = len(values) - size
+            values[kept:] = [build(values[kept:])]
+            states[kept + 2 :] = [tables.actions[states[kept + 1]][origin][1]]
         return True
 
 

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from lark import Token, Transformer, v_args
-
 from lsm.dsl import shorthands, syntax
 from lsm.dsl.errors import ModelError, Place, suggest
 from lsm.dsl.lexer import Word, literal_value
@@ -14,19 +12,9 @@ Items = tuple[Expression, ...]
 Clauses = tuple[Clause, ...]
 Signature = tuple[Place, str, tuple[Loop, ...]]
 Labelled = tuple[str | None, Expression]
-Column = tuple[Token, Type, Expression | None]
+Column = tuple[Word, Type, Expression | None]
 
 _BRACKET_KINDS = {"(": "generator", "[": "list", "{": "set"}
-
-
-def _place(token: Token) -> Place:
-    word: Word = token.value
-    return word.place
-
-
-def _text(token: Token) -> str:
-    word: Word = token.value
-    return word.text
 
 
 def _pattern(node: Expression) -> Pattern | None:
@@ -54,13 +42,12 @@ def _type(node: Expression | Type) -> Type:
 
 def _chain(kind: type[syntax.Chain], parts: tuple[Any, ...]) -> Expression:
     operators = parts[1::2]
-    places = tuple(map(_place, operators))
-    return kind(places[0], parts[::2], tuple(map(_text, operators)), places)
+    places = tuple([operator.place for operator in operators])
+    return kind(places[0], parts[::2], tuple([operator.text for operator in operators]), places)
 
 
-@v_args(inline=True)
-class Builder(Transformer[Token, list[syntax.Statement]]):
-    """Each token's value is its `Word`. Rules for statements give lists, as one may declare several names."""
+class Builder:
+    """Rules for statements give lists, as one may declare several names."""
 
     def start(self, *statements: list[syntax.Statement]) -> list[syntax.Statement]:
         return [statement for group in statements for statement in group]
@@ -79,58 +66,58 @@ class Builder(Transformer[Token, list[syntax.Statement]]):
     def let(self, signature: Signature, value: Expression) -> list[syntax.Let]:
         return [syntax.Let(*signature, value)]
 
-    def constraint(self, keyword: Token, body: Labelled, clauses: Clauses | None) -> list[syntax.Constraint]:
+    def constraint(self, keyword: Word, body: Labelled, clauses: Clauses | None) -> list[syntax.Constraint]:
         condition, outer = shorthands.with_runs_inside(body[1], clauses or ())
-        return [syntax.Constraint(_place(keyword), body[0], condition, None, outer)]
+        return [syntax.Constraint(keyword.place, body[0], condition, None, outer)]
 
     def soft(
-        self, keyword: Token, body: Labelled, penalty: Expression | None, clauses: Clauses | None
+        self, keyword: Word, body: Labelled, penalty: Expression | None, clauses: Clauses | None
     ) -> list[syntax.Constraint]:
-        place = _place(keyword)
+        place = keyword.place
         return [syntax.Constraint(place, *body, penalty or syntax.Literal(place, 1), clauses or ())]
 
     def assertion(
-        self, keyword: Token, condition: Expression, message: Expression | None, clauses: Clauses | None
+        self, keyword: Word, condition: Expression, message: Expression | None, clauses: Clauses | None
     ) -> list[syntax.Assert]:
-        return [syntax.Assert(_place(keyword), condition, message, clauses or ())]
+        return [syntax.Assert(keyword.place, condition, message, clauses or ())]
 
     def assertion_ending_in_message(
-        self, keyword: Token, condition: Expression, clauses: Clauses, message: Expression
+        self, keyword: Word, condition: Expression, clauses: Clauses, message: Expression
     ) -> list[syntax.Assert]:
         return self.assertion(keyword, condition, message, clauses)
 
-    def objective(self, keyword: Token, value: Expression) -> list[syntax.Objective]:
-        return [syntax.Objective(_place(keyword), _text(keyword) == "maximize", value)]
+    def objective(self, keyword: Word, value: Expression) -> list[syntax.Objective]:
+        return [syntax.Objective(keyword.place, keyword.text == "maximize", value)]
 
-    def output(self, name: Token, value: Expression) -> list[syntax.Output]:
-        return [syntax.Output(_place(name), _text(name), value)]
+    def output(self, name: Word, value: Expression) -> list[syntax.Output]:
+        return [syntax.Output(name.place, name.text, value)]
 
-    def signature(self, name: Token, indices: tuple[Loop, ...] | None) -> Signature:
-        return _place(name), _text(name), indices or ()
+    def signature(self, name: Word, indices: tuple[Loop, ...] | None) -> Signature:
+        return name.place, name.text, indices or ()
 
-    def index_set(
-        self, node: Expression, _: Token | None = None, condition: Expression | None = None
-    ) -> Loop:
+    def index_set(self, node: Expression, _: Word | None = None, condition: Expression | None = None) -> Loop:
         return _index_set(node, condition)
 
-    def labelled(self, name: Token | None, condition: Expression) -> Labelled:
-        return None if name is None else _text(name), condition
+    def labelled(self, name: Word | None, condition: Expression) -> Labelled:
+        return None if name is None else name.text, condition
 
-    def table(self, word: Token, columns: tuple[Column, ...], key: tuple[Token, ...] | None) -> Type:
-        if _text(word) != "table":
-            raise ModelError("only a table has columns, as in table(name: str, size: int)", _place(word))
+    def table(self, word: Word, columns: tuple[Column, ...], key: tuple[Word, ...] | None) -> Type:
+        if word.text != "table":
+            raise ModelError("only a table has columns, as in table(name: str, size: int)", word.place)
         types: dict[str, Type] = {}
         for name, kind, _ in columns:
-            if types.setdefault(_text(name), kind) is not kind:
-                raise ModelError(f"the column '{_text(name)}' is declared twice", _place(name))
+            if types.setdefault(name.text, kind) is not kind:
+                raise ModelError(f"the column '{name.text}' is declared twice", name.place)
         for name in key or ():
-            if _text(name) not in types:
-                message = f"the table has no column '{_text(name)}'{suggest(_text(name), types)}"
-                raise ModelError(message, _place(name))
-        defaults = {_text(name): default for name, _, default in columns if default}
-        return Type(_place(word), "table", None, types, defaults, tuple(dict.fromkeys(map(_text, key or ()))))
+            if name.text not in types:
+                message = f"the table has no column '{name.text}'{suggest(name.text, types)}"
+                raise ModelError(message, name.place)
+        defaults = {name.text: default for name, _, default in columns if default}
+        return Type(
+            word.place, "table", None, types, defaults, tuple(dict.fromkeys(name.text for name in key or ()))
+        )
 
-    def column(self, name: Token, kind: Expression | Type, default: Expression | None) -> Column:
+    def column(self, name: Word, kind: Expression | Type, default: Expression | None) -> Column:
         return name, _type(kind), default
 
     def loop(self, pattern: Expression, source: Expression) -> Loop:
@@ -142,80 +129,80 @@ class Builder(Transformer[Token, list[syntax.Statement]]):
     def unpacking(self, *parts: Expression) -> Expression:
         return syntax.Display(parts[0].place, "tuple", parts)
 
-    def conditional(self, then: Expression, word: Token, test: Expression, other: Expression) -> Expression:
-        return syntax.Conditional(_place(word), then, test, other)
+    def conditional(self, then: Expression, word: Word, test: Expression, other: Expression) -> Expression:
+        return syntax.Conditional(word.place, then, test, other)
 
     def implication(self, *parts: Any) -> Expression:
         premises = (syntax.Unary(premise.place, "not", premise) for premise in parts[:-1:2])
-        return syntax.Logic(_place(parts[1]), "or", (*premises, parts[-1]))
+        return syntax.Logic(parts[1].place, "or", (*premises, parts[-1]))
 
     def disjunction(self, *parts: Any) -> Expression:
-        return syntax.Logic(_place(parts[1]), _text(parts[1]), parts[::2])
+        return syntax.Logic(parts[1].place, parts[1].text, parts[::2])
 
     conjunction = disjunction
 
-    def unary(self, operator: Token, operand: Expression) -> Expression:
-        return syntax.Unary(_place(operator), _text(operator), operand)
+    def unary(self, operator: Word, operand: Expression) -> Expression:
+        return syntax.Unary(operator.place, operator.text, operand)
 
     def comparison(self, *parts: Any) -> Expression:
         return _chain(syntax.Comparison, parts)
 
-    def comparator(self, first: Token, second: Token | None = None) -> Token:
-        return first if second is None else Token(first.type, first.value._replace(text="not in"))
+    def comparator(self, first: Word, second: Word | None = None) -> Word:
+        return first if second is None else first._replace(text="not in")
 
     def sum(self, *parts: Any) -> Expression:
         return _chain(syntax.Chain, parts)
 
     union = intersection = product = raised = sum
 
-    def span(self, low: Expression, dots: Token, high: Expression, step: Expression | None) -> Expression:
-        return syntax.Range(_place(dots), low, high, step)
+    def span(self, low: Expression, dots: Word, high: Expression, step: Expression | None) -> Expression:
+        return syntax.Range(dots.place, low, high, step)
 
     def slice(
-        self, start: Expression | None, colon: Token, stop: Expression | None, step: Expression | None = None
+        self, start: Expression | None, colon: Word, stop: Expression | None, step: Expression | None = None
     ) -> Expression:
-        return syntax.Slice(_place(colon), start, stop, step)
+        return syntax.Slice(colon.place, start, stop, step)
 
-    def text(self, start: Token, *parts: Any) -> Expression:
-        pieces = (self.literal(part) if isinstance(part, Token) else part for part in parts[:-1])
-        return syntax.Text(_place(start), tuple(pieces))
+    def text(self, start: Word, *parts: Any) -> Expression:
+        pieces = (self.literal(part) if isinstance(part, Word) else part for part in parts[:-1])
+        return syntax.Text(start.place, tuple(pieces))
 
     def index(self, base: Expression, indices: Items) -> Expression:
         return syntax.Index(base.place, base, indices)
 
-    def field(self, base: Expression, name: Token) -> Expression:
-        return syntax.Field(_place(name), base, _text(name))
+    def field(self, base: Expression, name: Word) -> Expression:
+        return syntax.Field(name.place, base, name.text)
 
-    def name(self, name: Token) -> Expression:
-        return syntax.Name(_place(name), _text(name))
+    def name(self, name: Word) -> Expression:
+        return syntax.Name(name.place, name.text)
 
-    def literal(self, token: Token) -> Expression:
-        return syntax.Literal(_place(token), literal_value(token.value))
+    def literal(self, word: Word) -> Expression:
+        return syntax.Literal(word.place, literal_value(word))
 
-    def call(self, name: Token, arguments: tuple[Expression | Option, ...] | None) -> Expression:
-        return shorthands.call(_place(name), _text(name), arguments or ())
+    def call(self, name: Word, arguments: tuple[Expression | Option, ...] | None) -> Expression:
+        return shorthands.call(name.place, name.text, arguments or ())
 
-    def option(self, name: Token, sign: Token, value: Expression) -> Option:
-        return Option(_place(sign), _text(name), value)
+    def option(self, name: Word, sign: Word, value: Expression) -> Option:
+        return Option(sign.place, name.text, value)
 
     def option_with_lambda(
-        self, name: Token, sign: Token, word: Token, parameter: Token, value: Expression
+        self, name: Word, sign: Word, word: Word, parameter: Word, value: Expression
     ) -> Option:
-        if _text(word) != "lambda":
-            raise ModelError("expected 'lambda', as in key=lambda job: job.due", _place(word))
-        return Option(_place(sign), _text(name), value, _text(parameter))
+        if word.text != "lambda":
+            raise ModelError("expected 'lambda', as in key=lambda job: job.due", word.place)
+        return Option(sign.place, name.text, value, parameter.text)
 
-    def call_on_generator(self, name: Token, item: Expression, clauses: Clauses) -> Expression:
+    def call_on_generator(self, name: Word, item: Expression, clauses: Clauses) -> Expression:
         return self.call(name, (syntax.Comprehension(item.place, "generator", item, clauses),))
 
-    def group(self, _: Token, inner: Expression) -> Expression:
+    def group(self, _: Word, inner: Expression) -> Expression:
         return inner
 
-    def tuple_display(self, bracket: Token, first: Expression, rest: Items | None) -> Expression:
-        return syntax.Display(_place(bracket), "tuple", (first, *(rest or ())))
+    def tuple_display(self, bracket: Word, first: Expression, rest: Items | None) -> Expression:
+        return syntax.Display(bracket.place, "tuple", (first, *(rest or ())))
 
-    def display(self, bracket: Token, items: Items | None) -> Expression:
-        return syntax.Display(_place(bracket), _BRACKET_KINDS[_text(bracket)], items or ())
+    def display(self, bracket: Word, items: Items | None) -> Expression:
+        return syntax.Display(bracket.place, _BRACKET_KINDS[bracket.text], items or ())
 
-    def comprehension(self, bracket: Token, item: Expression, clauses: Clauses) -> Expression:
-        return syntax.Comprehension(_place(bracket), _BRACKET_KINDS[_text(bracket)], item, clauses)
+    def comprehension(self, bracket: Word, item: Expression, clauses: Clauses) -> Expression:
+        return syntax.Comprehension(bracket.place, _BRACKET_KINDS[bracket.text], item, clauses)

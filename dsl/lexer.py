@@ -28,6 +28,7 @@ _TOKEN = re.compile(
 )
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)")
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", '"': '"', "'": "'"}
+_made = tuple.__new__  # A named tuple's own constructor takes three times as long.
 
 
 class Word(NamedTuple):
@@ -48,16 +49,16 @@ def words(source: str, filename: str) -> Iterator[Word]:
     word = Word("END", "", Place(filename, 1, 1, ""), None)
     for number, line in enumerate(re.split(r"\r\n?|\n", source.removeprefix("\ufeff")), 1):
         for kind, text, start in _tokens(line, 0, len(line.rstrip())):
-            place = Place(filename, number, start + 1, line)
-            word = Word(kind, text, place, opened[-1] if opened else None)
-            if kind == "NAME" and not word.text.isidentifier():
+            place = _made(Place, (filename, number, start + 1, line))
+            word = _made(Word, (kind, text, place, opened[-1] if opened else None))
+            if kind == "NAME" and not text.isidentifier():
                 _refuse_name(word)
             yield word
-            if word.text in CLOSERS:
+            if text in CLOSERS:
                 opened.append(word)
                 if len(opened) > MAX_NESTING:
                     raise ModelError(TOO_DEEP, place)
-            elif word.text in ")]}":  # The parser has accepted it, so it matches.
+            elif text in ")]}":  # The parser has accepted it, so it matches.
                 opened.pop()
     end = word.place._replace(column=word.place.column + len(word.text))
     yield Word("END", "", end, opened[-1] if opened else None)

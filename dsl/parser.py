@@ -1,18 +1,18 @@
 """From the text of a model to its checked syntax tree."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from types import SimpleNamespace
 
-from lark import Lark, Token
+from lark import Lark
 
 from lsm.dsl.automaton import END, Automaton, Tables
 from lsm.dsl.builder import Builder
 from lsm.dsl.diagnosis import STATEMENTS, diagnose
-from lsm.dsl.lexer import RESERVED, words
+from lsm.dsl.lexer import RESERVED, Word, words
 from lsm.dsl.names import check_names
 from lsm.dsl.nesting import room_to_recurse
 from lsm.dsl.syntax import Program, Statement
@@ -36,41 +36,42 @@ def _collector_paused() -> Iterator[None]:
 
 
 @cache
-def _grammar() -> tuple[Lark, dict[str, str]]:
-    """The parser, and the terminal for each fixed spelling."""
-    text = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
-    lark = Lark(text, parser="lalr", lexer="basic", transformer=Builder())
-    terminals = {terminal.pattern.value: terminal.name for terminal in lark.terminals}
-    return lark, terminals | dict.fromkeys(["*", "/", "//", "%"], "MULTIPLY")
+def _grammar() -> tuple[Tables, dict[str, str]]:
+    """The parser's tables, and the terminal for each fixed spelling."""
+    text, builder = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8"), Builder()
+    # Lark's own `v_args` would do this, at three calls more for each node.
+    rules = {name: _spreading(getattr(builder, name)) for name in vars(Builder) if name[0] != "_"}
+    lark = Lark(text, parser="lalr", lexer="basic", transformer=SimpleNamespace(**rules))
+    terminals = {terminal.pattern.value: str(terminal.name) for terminal in lark.terminals}
+    return Tables(lark), terminals | dict.fromkeys(["*", "/", "//", "%"], "MULTIPLY")
 
 
-@cache
-def _tables() -> Tables:
-    return Tables(_grammar()[0])
+def _spreading(method: Callable[..., object]) -> Callable[[list[object]], object]:
+    return lambda children: method(*children)
 
 
 def _statements(source: str, filename: str) -> list[Statement]:
-    terminals, automaton = _grammar()[1], Automaton(_tables())
-    current: list[Token] = []
+    tables, terminals = _grammar()
+    automaton, current, kinds = Automaton(tables), list[Word](), list[str]()
     for word in words(source, filename):
         kind = END if word.kind == "END" else terminals.get(word.text, word.kind)
-        if word.kind == "NAME" and word.text not in RESERVED and not automaton.expects(kind):
+        if word.kind == "NAME" != kind and word.text not in RESERVED and not automaton.expects(kind):
             kind = "NAME"
-        token = Token(kind, "")
-        token.value = word
-        if not automaton.feed(token):
-            raise diagnose([*(token.value for token in current), word], _expected(current))
-        current = [] if kind != "NAME" and word.text in STATEMENTS else current
-        current.append(token)
+        if not automaton.feed(kind, word):
+            raise diagnose([*current, word], _expected(kinds, current))
+        if kind != "NAME" and word.text in STATEMENTS:
+            current, kinds = [], []
+        current.append(word)
+        kinds.append(kind)
     statements: list[Statement] = automaton.values[0]
     return statements
 
 
-def _expected(statement: list[Token]) -> set[str]:
+def _expected(kinds: list[str], statement: list[Word]) -> set[str]:
     """What may follow the start of a statement. It is parsed afresh, since a refused token leaves traces."""
-    lark, terminals = _grammar()
-    parser: Any = lark.parse_interactive()
-    for token in statement:
-        parser.feed_token(token)
+    tables, terminals = _grammar()
+    automaton = Automaton(tables)
+    for kind, word in zip(kinds, statement, strict=True):
+        automaton.feed(kind, word)
     spellings = {terminal: spelling for spelling, terminal in terminals.items()}
-    return {spellings.get(terminal, terminal) for terminal in parser.accepts()}
+    return {spellings.get(kind, kind) for kind in automaton.acceptable()}

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TypeAlias, TypeVar, dataclass_transform
+from functools import cached_property, lru_cache
+from operator import attrgetter
+from typing import Any, TypeAlias, TypeVar, dataclass_transform
 
 from lsm.dsl.errors import Place
 
@@ -15,32 +16,44 @@ _T = TypeVar("_T")
 
 @dataclass_transform(frozen_default=True)
 def _node(cls: type[_T]) -> type[_T]:
-    # Nodes compare by identity; each generated method would also add to every command's start-up.
-    return dataclass(frozen=True, eq=False, repr=False)(cls)
+    # Nodes compare by identity, and only the type checker freezes them: anything more would slow every parse.
+    return dataclass(eq=False, repr=False)(cls)
 
 
 @_node
 class Expression:
-    place: Place
+    """`free_names` are those that it takes from its surroundings."""
 
-    @cached_property
-    def free_names(self) -> frozenset[str]:
-        """The names that the expression takes from its surroundings."""
-        if isinstance(self, Name):
-            return frozenset([self.name])
-        if isinstance(self, Comprehension):
-            return names_used(self.clauses, self.item)
-        return frozenset().union(*[child.free_names for child in children(self)])
+    place: Place
+    free_names = frozenset[str]()
+
+    def __post_init__(self) -> None:
+        names = self.free_names
+        for child in children(self):
+            if not (used := child.free_names) <= names:  # Most nodes can share the set of a child.
+                names = used if names <= used else names | used
+        self.free_names = names
 
 
 @_node
 class Literal(Expression):
     value: bool | int | float | str
 
+    def __post_init__(self) -> None:
+        pass
+
 
 @_node
 class Name(Expression):
     name: str
+
+    def __post_init__(self) -> None:
+        self.free_names = _only(self.name)
+
+
+@lru_cache(maxsize=1024)
+def _only(name: str) -> frozenset[str]:
+    return frozenset([name])
 
 
 @_node
@@ -154,6 +167,9 @@ class Comprehension(Expression):
     kind: str
     item: Expression
     clauses: tuple[Clause, ...]
+
+    def __post_init__(self) -> None:
+        self.free_names = names_used(self.clauses, self.item)
 
 
 @_node
@@ -294,27 +310,28 @@ def names_used(clauses: Sequence[Clause], *bodies: Expression) -> frozenset[str]
     return names
 
 
+_CHILDREN: dict[type, Callable[[Any], tuple[Expression, ...]]] = {
+    Literal: lambda _: (),
+    Name: lambda _: (),
+    Unary: lambda node: (node.operand,),
+    Chain: attrgetter("operands"),
+    Comparison: attrgetter("operands"),
+    Logic: attrgetter("operands"),
+    Range: lambda node: tuple(filter(None, (node.low, node.high, node.step))),
+    Slice: lambda node: tuple(filter(None, (node.start, node.stop, node.step))),
+    Text: attrgetter("parts"),
+    Conditional: attrgetter("then", "test", "otherwise"),
+    Index: lambda node: (node.base, *node.indices),
+    Field: lambda node: (node.base,),
+    Call: attrgetter("arguments"),
+    Display: attrgetter("items"),
+    Comprehension: lambda node: (*(c.source if isinstance(c, Loop) else c for c in node.clauses), node.item),
+}
+
+
 def children(node: Expression) -> tuple[Expression, ...]:
     """The expressions directly inside one."""
-    match node:
-        case Literal() | Name():
-            return ()
-        case Chain(operands=parts) | Logic(operands=parts) | Call(arguments=parts) | Display(items=parts):
-            return parts
-        case Text(parts=parts):
-            return parts
-        case Unary(operand=inner) | Field(base=inner):
-            return (inner,)
-        case Index():
-            return (node.base, *node.indices)
-        case Range():
-            return tuple(filter(None, (node.low, node.high, node.step)))
-        case Slice():
-            return tuple(filter(None, (node.start, node.stop, node.step)))
-        case Conditional():
-            return (node.then, node.test, node.otherwise)
-    assert isinstance(node, Comprehension)
-    return (*(c.source if isinstance(c, Loop) else c for c in node.clauses), node.item)
+    return _CHILDREN[type(node)](node)
 
 
 def descendants(node: Expression) -> Iterator[Expression]:

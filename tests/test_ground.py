@@ -231,3 +231,19 @@ def test_an_error_among_operands_written_alike_has_its_own_place():
     with pytest.raises(ModelError, match="index 20 is out of range") as caught:
         grounded(source)
     assert caught.value.place.line == 21
+
+
+def test_constraints_written_alike_keep_their_own_lines_and_formulas():
+    forms = ['x["{0}"] + {1} * x["{2}"] >= 5', 'x["{0}"] == {1} or not x["{2}"] < 2', '6 // x["{0}"] > {1}']
+    rules = [
+        f"constraint c{n}: " + forms[n % 3].format("abc"[n // 9], n % 4, "abc"[n % 2]) for n in range(27)
+    ]
+    source = "\n".join(['var x[{"a", "b", "c"}]: 0..3', *rules])
+    model, judge, rng = grounded(source), naive.Model(source), random.Random(0)
+    for values in (judge.draw(rng) for _ in range(10)):
+        alone = [
+            grounded(source[: source.index("\n")] + "\n" * at + rule) for at, rule in enumerate(rules, 1)
+        ]
+        expected = [v for one in alone for v in one.assess(one.encode(values)).violations]
+        assert model.assess(model.encode(values)).violations == expected
+    assert len(model.formulas.numeric) == 36

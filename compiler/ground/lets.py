@@ -22,7 +22,7 @@ from lsm.compiler.ground.frames import Faults, Frame
 from lsm.compiler.ground.loops import bind
 from lsm.compiler.ground.merging import concat, scatter
 from lsm.compiler.ground.scope import Scope
-from lsm.compiler.ground.unrolling import Unsuited, stand_ins, unroll
+from lsm.compiler.ground.unrolling import WIDTHS, Unsuited, stand_ins, unroll
 from lsm.compiler.ground.values import Condition, Nothing, Numbers, Tuples, Value, zeros
 from lsm.compiler.ground.vectors import certain, clipped, never, offset, reach, steps, vanishes
 from lsm.compiler.ground.world import World
@@ -143,28 +143,32 @@ class _Growing(Indexed):
         if world.functions.is_called_in(self._node.value):  # it would be called on the stand-ins
             return False
         scope = self._scope = copy(self._scope)
-        scope.world = world.fork() if self.is_data else copy(world)  # so that a failure spends no terms
-        if self.is_data:
-            scope.world.circuit.variables(np.array([2]))
-        try:
-            terms = self._unrolled(entries, last.terms.real)
-        except (Unsuited, ModelError, Overflow):
-            self._wave[entries] = -1
-            return False
-        finally:
-            scope.world = world
-            del self._waves[_TRIAL_WAVES:]
-        self._add_wave(entries, Numbers(terms))
-        return True
+        for width in WIDTHS[last.terms.real]:
+            scope.world = world.fork() if self.is_data else copy(world)  # so that a failure spends no terms
+            if self.is_data:
+                scope.world.circuit.variables(np.array([2]))
+            try:
+                terms = self._unrolled(entries, width)
+            except (Unsuited, ModelError, Overflow) as failure:
+                self._wave[entries] = -1
+                if isinstance(failure, Overflow):
+                    continue
+                break
+            finally:
+                scope.world = world
+                del self._waves[_TRIAL_WAVES:]
+            self._add_wave(entries, Numbers(terms))
+            return True
+        return False
 
-    def _unrolled(self, entries: Array, real: bool) -> Terms:
+    def _unrolled(self, entries: Array, width: float) -> Terms:
         algebra = self._scope.world.algebra
-        stand_in = stand_ins(algebra, len(entries), real)
+        stand_in = stand_ins(algebra, len(entries), width)
         self._add_wave(entries, Numbers(stand_in))
         draft, faults, _, _ = self._evaluate(entries)
-        if faults or not isinstance(draft, Numbers) or draft.terms.real != real:
+        if not isinstance(draft, Numbers) or draft.terms.real != stand_in.real:
             raise Unsuited
-        terms = unroll(algebra, stand_in, draft.terms)
+        terms = unroll(algebra, stand_in, draft.terms, faults.truth if faults else zeros(0))
         if not self.is_data:
             return terms
         low, high = algebra.circuit.bounds(terms)

@@ -47,7 +47,7 @@ def _with_lets(statements: Sequence[syntax.Statement], names: set[str]) -> list[
     needed: list[syntax.Statement] = []
     for node in reversed(statements):
         if isinstance(node, syntax.Param | syntax.Var | syntax.Let) and node.name in names:
-            names = names | node.free_names
+            names |= node.free_names
             needed.append(node)
     return needed[::-1]
 

@@ -1,6 +1,7 @@
 """Grounds a model statement by statement."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -25,7 +26,8 @@ from lsm.compiler.ground.model import Family, Grounded, Objective
 from lsm.compiler.ground.outputs import Lost, Outputs
 from lsm.compiler.ground.registry import BUILT_INS, check_call
 from lsm.compiler.ground.runs import total_over_runs
-from lsm.compiler.ground.values import complement, zeros
+from lsm.compiler.ground.templates import evaluate_alike
+from lsm.compiler.ground.values import Condition, complement, zeros
 from lsm.compiler.ground.variables import VariableArray
 from lsm.compiler.ground.vectors import masked, possible
 from lsm.compiler.ground.world import Symbols, Undefined, World
@@ -91,6 +93,17 @@ def _ground(program: syntax.Program, world: World, data: Mapping[str, object]) -
     return grounder.finish()
 
 
+def _series(statements: Sequence[syntax.Statement]) -> dict[syntax.Statement, list[syntax.Constraint]]:
+    """The stretches of hard constraints with no loops, as a program would write them out, by their first."""
+    series: list[list[syntax.Constraint]] = [[]]
+    for node in statements:
+        if not isinstance(node, syntax.Constraint):
+            series += [[]] if series[-1] else []
+        elif not (node.clauses or node.penalty):
+            series[-1].append(node)
+    return {nodes[0]: nodes for nodes in series if nodes}
+
+
 class _Grounder:
     def __init__(self, program: syntax.Program, world: World) -> None:
         self.program, self.world = program, world
@@ -100,6 +113,8 @@ class _Grounder:
         self.penalties: list[Terms] | None = None
         self.undefined_penalties: list[Terms] = []
         self.warnings: list[Caution] = []
+        self._series = _series(program.statements)
+        self._ready: dict[syntax.Constraint, Terms] = {}  # h of those that were ground with an earlier one
 
     def declare(self, node: syntax.Var, is_dealt: bool) -> None:
         self.arrays.append((ListArray if is_dealt else VariableArray)(self.world, node))
@@ -113,9 +128,22 @@ class _Grounder:
                 world.varying.add(node.name)
             world.names[node.name] = lets.define(world, node, node.name in self.program.recursive)
         elif isinstance(node, syntax.Constraint):
-            self._constraint(node)
+            if node in self._series:
+                self._ground_alike(self._series[node])
+            if (h := self._ready.pop(node, None)) is None:
+                self._constraint(node)
+            else:
+                self.families.append(
+                    Family(node.name, node.place.line, False, h, [Frame(world)], node.condition)
+                )
         elif isinstance(node, syntax.Objective):
             self._objective(node)
+
+    def _ground_alike(self, nodes: Sequence[syntax.Constraint]) -> None:
+        for part in evaluate_alike(Frame(self.world), [node.condition for node in nodes], Condition):
+            with suppress(Overflow):  # which each will report for itself
+                h = as_condition(self.world, part.value).h()
+                self._ready |= {nodes[at]: h[row : row + 1] for row, at in enumerate(part.positions)}
 
     def _constraint(self, node: syntax.Constraint) -> None:
         world, outer = self.world, Frame(self.world)

@@ -13,10 +13,12 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 
 from lsm.compiler.circuit import Algebra, Circuit, Op, Terms
+from lsm.compiler.circuit.operations import SCALAR, finite, scalar
 from lsm.compiler.columns import Array, filled, join, offsets_of, reduce_rows
 
 Span = tuple[float, float]
-_WIDEST = {False: 2**40, True: 1e15}  # what a stand-in is assumed to stay within, by whether it is a float
+# What a stand-in is assumed to stay within, by whether it is a float. The second is for bodies that overflow.
+WIDTHS = {False: (2**40, 2**31), True: (1e15,)}
 _MOST_ARGUMENTS = 100  # for each entry; with more, waves of columns are as quick
 
 
@@ -24,14 +26,17 @@ class Unsuited(Exception):
     """The recurrence has to be made in waves."""
 
 
-def stand_ins(algebra: Algebra, count: int, real: bool) -> Terms:
+def stand_ins(algebra: Algebra, count: int, width: float) -> Terms:
     """New nodes of which nothing is known but a wide range. The circuit must have a variable."""
-    table = algebra.circuit.table(np.array([-_WIDEST[real], _WIDEST[real]]))
+    table = algebra.circuit.table(np.array([-width, width]))
     return algebra.lookup(table, algebra.circuit.terms_of(filled(0, count)))
 
 
-def unroll(algebra: Algebra, stand_in: Terms, draft: Terms) -> Terms:
-    """The entries, given each one's stand-in and its value in terms of the stand-ins."""
+def unroll(algebra: Algebra, stand_in: Terms, draft: Terms, faults: Terms) -> Terms:
+    """The entries, given each one's stand-in and its value in terms of the stand-ins.
+
+    `faults` are truths in such terms too, which the entries' bounds must rule out.
+    """
     circuit, first = algebra.circuit, int(stand_in.node[0])
     # An entry takes the place of its stand-in, so it may not be another one, nor round otherwise there.
     is_step = (np.abs(draft.coef) != 1) | (draft.const != 0)
@@ -45,7 +50,7 @@ def unroll(algebra: Algebra, stand_in: Terms, draft: Terms) -> Terms:
         entries = entries.as_real() if terms.real else entries
         return terms.replaced(rows, algebra.affine(entries, terms.coef[rows], terms.const[rows]))
 
-    nodes = _resting_on(circuit, stand_in.node, draft.node)
+    nodes = _resting_on(circuit, stand_in.node, np.concatenate([draft.node, faults.node]))
     if circuit.arity[nodes].sum() > _MOST_ARGUMENTS * len(draft):
         raise Unsuited
     nodes, level, low, high = _walk(circuit, nodes, substituted)
@@ -57,7 +62,8 @@ def unroll(algebra: Algebra, stand_in: Terms, draft: Terms) -> Terms:
 
     circuit.adopt(circuit, nodes, lambda terms: renumbered(substituted(terms)), (level, low, high))
     entries = renumbered(draft)
-    if max(np.abs(end).max() for end in circuit.bounds(entries)) > _WIDEST[draft.real]:
+    reach, width = (np.abs(circuit.bounds(terms)).max() for terms in (entries, stand_in))
+    if reach > width or circuit.bounds(renumbered(substituted(faults)))[1].any():
         raise Unsuited
     return entries
 
@@ -79,8 +85,8 @@ def _walk(circuit: Circuit, nodes: Array, substituted: Callable[[Terms], Terms])
     parts = [substituted(circuit.arguments(nodes[takes_floats == floats])[0]) for floats in (False, True)]
     place = np.full(len(circuit), -1)
     place[nodes] = np.arange(len(nodes))
-    below = join([terms.node for terms in parts])
-    child, depth = place[below].tolist(), circuit.level[below].tolist()
+    inputs = join([terms.node for terms in parts])
+    child, depth = place[inputs].tolist(), circuit.level[inputs].tolist()
     coef, const, least, most = (
         [*one.tolist(), *other.tolist()]
         for one, other in zip(*((t.coef, t.const, *circuit.bounds(t)) for t in parts), strict=True)
@@ -108,10 +114,23 @@ def _walk(circuit: Circuit, nodes: Array, substituted: Callable[[Terms], Terms])
                 ends = coef[edge] * low[source] + const[edge], coef[edge] * high[source] + const[edge]
                 least[edge], most[edge], depth[edge] = min(ends), max(ends), level[source]
         level[at] = 1 + max(depth[edges.start : edges.stop])
-        if rule := _BOUNDS.get(ops[at]):  # other operations keep the wider bounds of the draft
-            span = rule(least[edges.start : edges.stop], most[edges.start : edges.stop])
-            low[at], high[at] = (min(max(end, low[at]), high[at]) for end in span)
+        below, above = least[edges.start : edges.stop], most[edges.start : edges.stop]
+        if rule := _BOUNDS.get(ops[at]):
+            low[at], high[at] = (min(max(end, low[at]), high[at]) for end in rule(below, above))
+        elif below == above and (ops[at] in SCALAR or ops[at] == Op.LOOKUP):
+            low[at] = high[at] = _value(circuit, Op(ops[at]), below)
+        # Anything else keeps the wider bounds of the draft.
     return nodes[order], np.array(level)[order], *(_words(ends, real)[order] for ends in (low, high))
+
+
+def _value(circuit: Circuit, op: Op, arguments: list[float]) -> float:
+    columns = np.array(arguments)[:, None]
+    if op is Op.LOOKUP:
+        result = circuit.tables[int(arguments[1])].take(columns[0], mode="clip")
+    else:
+        result = finite(scalar(op, *columns))
+    value: float = result.item()
+    return value
 
 
 def _words(values: list[float], real: Array) -> Array:
@@ -129,13 +148,25 @@ def _quotient(operation: Callable[[float, float], float], low: list[float], high
     return (-math.inf, math.inf) if low[1] <= 0 <= high[1] else _corners(operation, low, high)
 
 
+def _remainder(low: list[float], high: list[float]) -> Span:
+    return (low[0] % low[1],) * 2 if low == high and low[1] else (-math.inf, math.inf)
+
+
+def _chosen(low: list[float], high: list[float]) -> Span:
+    branches = slice(1 if high[0] else 2, 2 if low[0] else 3)
+    return min(low[branches]), max(high[branches])
+
+
 _BOUNDS: dict[int, Callable[[list[float], list[float]], Span]] = {
     Op.SUM: lambda low, high: (reduce(operator.add, low), reduce(operator.add, high)),
     Op.MAX: lambda low, high: (max(low), max(high)),
     Op.HINGE: lambda low, high: (max(low[0], 0), max(high[0], 0)),
     Op.ABS: lambda low, high: (max(low[0], -high[0], 0), max(-low[0], high[0])),
     Op.FLOOR: lambda low, high: (math.floor(low[0]), math.floor(high[0])),
-    Op.SELECT: lambda low, high: (min(low[1:]), max(high[1:])),
+    Op.STEP: lambda low, high: (int(low[0] > 0), int(high[0] > 0)),
+    Op.ZERO: lambda low, high: (int(low[0] == 0 == high[0]), int(low[0] <= 0 <= high[0])),
+    Op.SELECT: _chosen,
+    Op.MODULO: _remainder,
     Op.MULTIPLY: lambda low, high: _corners(operator.mul, low, high),
     Op.DIVIDE: lambda low, high: _quotient(operator.truediv, low, high),
     Op.FLOOR_DIVIDE: lambda low, high: _quotient(operator.floordiv, low, high),

@@ -7,7 +7,19 @@ from pathlib import Path
 
 import click
 
-from bench import cliffs, corners, instances, interfaces, latency, measures, report, results, rules, speed, wording
+from bench import (
+    cliffs,
+    corners,
+    instances,
+    interfaces,
+    latency,
+    measures,
+    report,
+    results,
+    rules,
+    speed,
+    wording,
+)
 from bench.constructs import CONSTRUCTS
 from bench.families import FAMILIES
 from bench.family import Family
@@ -155,5 +167,7 @@ _add_measures("latency", "Measure waiting times, memory, and the cost of a respe
 _add_measures(
     "cliffs", "Measure side rules and large sizes on tours, routes and schedules.", cliffs.CHECKS, 3.0
 )
-_add_measures("interfaces", "Time every reader, form of result and backend at three sizes.", interfaces.CHECKS, 0.2)
+_add_measures(
+    "interfaces", "Time every reader, form of result and backend at three sizes.", interfaces.CHECKS, 0.2
+)
 main(prog_name="python -m bench")

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -17,9 +17,12 @@ from lsm.backends.engine.supervisor import Supervisor
 from lsm.backends.engine.worker import Migrant, Worker
 from lsm.backends.options import Backend
 from lsm.compiler.columns import Array
+from lsm.compiler.labels import find_labels
 from lsm.compiler.lower import Problem, lower
 from lsm.compiler.native import seconds_linking
 from lsm.compiler.proximity.state import Space
+
+Shared = TypeVar("Shared")
 
 LONGEST_UNLIMITED = 25.0  # seconds
 _CHECK_SECONDS_A_NODE, _CHECK_SECONDS_A_LEVEL = 1.5e-7, 2.5e-5
@@ -78,10 +81,11 @@ class Run:
             max(0.5, problem.size / 1000 - 1) if unlimited and limits.target is None else math.inf
         )
         self.supervisor = Supervisor(circuit.routines, self.stop, is_timed=limits.steps is None)
+        self.labels = find_labels(problem.grounded, len(problem.sizes))
         self.workers = [Worker(self, index) for index in range(limits.threads)]
         self.meeting = Meeting(limits.threads)
         self.migrant: Migrant | None = None
-        self._sharing, self._shared = threading.Lock(), dict[str, Array]()
+        self._sharing, self._shared = threading.Lock(), dict[str, Any]()
         self._failure: BaseException | None = None
         self.interrupted = False
         if problem.infeasible:  # only the closest assignment is left to find
@@ -95,12 +99,13 @@ class Run:
     def seconds(self) -> float:
         return time.perf_counter() - self._began - self.kernel_seconds
 
-    def shared(self, name: str, build: Callable[[], Array]) -> Array:
-        """An array that only the first thread to ask for it builds."""
+    def shared(self, name: str, build: Callable[[], Shared]) -> Shared:
+        """Something that only the first thread to ask for it builds."""
         with self._sharing:
             if name not in self._shared:
                 self._shared[name] = build()
-            return self._shared[name]
+            built: Shared = self._shared[name]
+            return built
 
     def stop(self, after: int = 0) -> None:
         for worker in self.workers:

@@ -5,6 +5,7 @@ Backends steer by *energy*: the levels of cost, each times its `scale`, with H w
 
 import math
 
+from lsm.compiler.labels import Labels
 from lsm.compiler.native import (
     Bytes,
     Indices,
@@ -56,6 +57,7 @@ class Search(State):
     observe: int
     observer: int
 
+    labels: Labels
     constants: Reals
     value_costs: Reals  # where the scores start
     scale: Reals

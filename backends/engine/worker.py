@@ -12,6 +12,7 @@ from lsm.backends.engine.search import TRACE_WIDTH, Operations, Search, commit, 
 from lsm.compiler.columns import Array, filled, lengths, owners, runs, spans, stable_order
 from lsm.compiler.lower import Problem
 from lsm.compiler.native import Records
+from lsm.compiler.proximity.general.network import Network
 from lsm.compiler.proximity.state import Move
 
 if TYPE_CHECKING:
@@ -75,6 +76,8 @@ class Worker:
         search, at = self.search, 0
         for number, (plan, block) in enumerate(zip(self.problem.plans, self.blocks, strict=False)):
             block.level, block.first = plan.level, at
+            if isinstance(block, Network):
+                block.saturates = calibrated and len(block.ceiling) > 0
             entries = {name: getattr(plan.kind, name) for name in _OPERATIONS}
             addresses = (entry.load() if entry else 0 for entry in entries.values())
             search.blocks.columns[number] = (block.address, at, *addresses)
@@ -93,14 +96,6 @@ class Worker:
         """Go on from other values of the space."""
         np.clip(values, 0, self.problem.sizes - 1, out=self.search.value)  # no constraint guards a domain
         reset(self.search)
-
-    def defined(self, values: Array) -> Array:
-        """Values of the space, with the facts and totals of their lists."""
-        scratch = Search(
-            space=self.problem.space, move=Move(variable=len(values)), value=values, trial=len(values)
-        )
-        define(new_definer(self.problem), scratch, 1)
-        return scratch.value
 
     def exchange(self, post: Any, wait: bool = True) -> list[Any]:
         """See `Meeting.exchange`. If a thread finished before this round, the run ends here for all."""
@@ -163,6 +158,7 @@ class Worker:
             piecewise=bits([plan.kind.reads_pieces for plan in plans]),
             hard=bits([plan.level == 0 for plan in plans]),
             objective=bits([plan.level > 0 and plan.kind.suggest is not None for plan in plans]),
+            labels=self.run.labels,
             constants=problem.constants,
             rounding=np.array(
                 [0 if problem.exact else 1e-11, *(1e-11 * o.value.real for o in problem.grounded.objectives)]

@@ -77,7 +77,10 @@ def find_groups(analysis: Analysis, hard: Terms, derive: bool) -> Groups:
             reserved[permutation.positions :][: permutation.size] = True
     if circuit.deals:
         reserved[circuit.deals.derived] = True
-    chosen = disjoint_rows(variables, offsets_of(counts), reserved)
+    # Where values are plentiful, single changes mostly keep them apart, and many groups could not trade.
+    is_loose = (sizes > 2 * counts) & (2 * counts <= len(distinct(variables)))
+    chosen = ~is_loose
+    chosen[chosen] = disjoint_rows(variables[chosen.repeat(counts)], offsets_of(counts[chosen]), reserved)
 
     variables, values = variables[chosen.repeat(counts)], values[chosen.repeat(sizes)]
     counts, offsets = counts[chosen], offsets_of(sizes[chosen])

@@ -8,8 +8,8 @@ Pricing writes in place and keeps a log. The next price undoes it, unless a comm
 """
 
 from lsm.compiler.circuit import Op
-from lsm.compiler.native import Bytes, Indices, Integers, Records, Struct, entry, kernel, lowest_bit
-from lsm.compiler.proximity.block import OBJECTIVE, Block, Kind
+from lsm.compiler.native import Bytes, Indices, Integers, Reals, Records, Struct, entry, kernel, lowest_bit
+from lsm.compiler.proximity.block import Block
 from lsm.compiler.proximity.general.arithmetic import (
     as_float,
     as_word,
@@ -20,8 +20,8 @@ from lsm.compiler.proximity.general.arithmetic import (
 )
 from lsm.compiler.proximity.general.calls import Calls, invoke
 from lsm.compiler.proximity.general.multisets import Multisets, recount
-from lsm.compiler.proximity.general.timelines import Timelines, culprit, move_task, rebuild
-from lsm.compiler.proximity.state import State, below, offer, set_violation
+from lsm.compiler.proximity.general.timelines import Timelines, move_task, rebuild
+from lsm.compiler.proximity.state import State, set_violation
 from lsm.compiler.proximity.subgraphs import Subgraphs, clear_edges, switch_edge
 
 # How a wire updates a port. A float port with one wire is worked out afresh, so that it cannot drift.
@@ -55,11 +55,15 @@ class Network(Block):
     inputs: Indices  # offsets by port
     input: Indices  # a variable, or -1 - cell
     input_value: Indices  # a slot's value, or -1
+    input_coef: Reals
     tables: Integers
     multisets: Multisets
     graphs: Subgraphs
     timelines: Timelines
     calls: Calls
+    # By constraint: past this, h still counts in H but is no reason to steer. Heeded only if `saturates`.
+    ceiling: Reals
+    saturates: int
 
     word: Integers  # the ports, then the cells' results
     settled: Integers
@@ -301,13 +305,26 @@ def push_variable(net: Network, state: State, variable: int, old: int, new: int,
 
 
 @kernel
+def felt(net: Network, constraint: int, h: float) -> float:
+    return min(h, net.ceiling[constraint]) if net.saturates else h
+
+
+@kernel
+def report(net: Network, state: State, sink: int, before: float) -> None:
+    constraint, h = sink - len(state.cost), as_float(net.word[sink])
+    set_violation(state, net.first + constraint, felt(net, constraint, h))
+    if net.saturates:
+        state.cost[0] += (h - felt(net, constraint, h)) - (before - felt(net, constraint, before))
+
+
+@kernel
 def settle(net: Network, state: State) -> None:
     for level in range(len(state.cost)):
         net.word[level] = 0
     link = net.touched[len(net.cells)]
     while link:
         if link > len(state.cost):
-            set_violation(state, net.first + link - 1 - len(state.cost), as_float(net.word[link - 1]))
+            report(net, state, link - 1, as_float(net.settled[link - 1]))
         link = net.next_port[link - 1]
     for index in range(net.repointed):
         repoint(net, net.repointing[index])
@@ -345,7 +362,8 @@ def reset(net: Network, state: State) -> None:
         if sink < len(state.cost):
             state.cost[sink] += as_float(net.word[sink])
         else:
-            set_violation(state, net.first + sink - len(state.cost), as_float(net.word[sink]))
+            report(net, state, sink, 0.0)
+        net.settled[sink] = net.word[sink] if sink >= len(state.cost) else 0
     settle(net, state)
 
 
@@ -366,56 +384,11 @@ def price(net: Network, state: State) -> None:
         if sink < len(state.cost):
             state.delta[sink] += as_float(net.word[sink])
         else:
-            state.delta[0] += state.weight[constraint] * (as_float(net.word[sink]) - state.h[constraint])
+            h = felt(net, constraint - net.first, as_float(net.word[sink]))
+            state.delta[0] += state.weight[constraint] * (h - state.h[constraint])
         link = net.next_port[sink]
 
 
 @entry
 def commit(net: Network, state: State) -> None:
     settle(net, state)
-
-
-@kernel
-def is_active(net: Network, state: State, at: int) -> int:
-    source = net.input[at]
-    if source < 0:
-        return int(net.settled[len(net.owner) - 1 - source] != 0)
-    return int(net.input_value[at] < 0 or state.value[source] == net.input_value[at])
-
-
-@entry
-def suggest(net: Network, state: State, constraint: int, most: int) -> None:
-    """Walk down from the sink at random, preferring inputs that are not 0."""
-    for _ in range(min(most, 12)):
-        port = (
-            len(state.cost) + constraint if constraint != OBJECTIVE else 1 + below(state, len(state.cost) - 1)
-        )
-        while net.inputs[port + 1] > net.inputs[port]:
-            start, length = net.inputs[port], net.inputs[port + 1] - net.inputs[port]
-            at = start + below(state, length)
-            for _ in range(min(length - 1, 256 if port < net.sinks else 3)):
-                if is_active(net, state, at):
-                    break
-                at = start + below(state, length)
-                state.work += 3
-            state.work += 10
-            if net.input[at] >= 0:
-                offer(state, net.input[at], -1)
-                break
-            cell = net.cells[-1 - net.input[at]]
-            port = cell.first + below(state, cell.ports)
-            if cell.op == Op.ELEMENT and port > cell.first:
-                read = place_read(cell, net.settled[cell.first])
-                port = read if net.inputs[read + 1] > net.inputs[read] else cell.first
-                if port == read:
-                    continue
-            elif cell.op >= Op.OVERLAP and port > cell.first:
-                port = cell.first + 1 + 3 * culprit(net.timelines, state, cell.origin)
-                other = port + below(state, 3)
-                port = other if net.inputs[other + 1] > net.inputs[other] else port
-            for _ in range(cell.ports):
-                if net.inputs[port + 1] == net.inputs[port]:
-                    port = port + 1 if port + 1 < cell.first + cell.ports else cell.first
-
-
-KIND = Kind("general", reset, price, commit, suggest)

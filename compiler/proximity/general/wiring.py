@@ -4,25 +4,41 @@ import numpy as np
 
 from lsm.compiler.circuit import Circuit, Op, Terms
 from lsm.compiler.circuit.operations import RESOURCES
-from lsm.compiler.columns import Array, filled, join, lengths, offsets_of, owners, spans, sum_rows
+from lsm.compiler.columns import (
+    Array,
+    filled,
+    join,
+    lengths,
+    offsets_of,
+    owners,
+    reduce_rows,
+    spans,
+    sum_rows,
+)
 from lsm.compiler.native import Records
-from lsm.compiler.proximity.block import Plan, index_by
+from lsm.compiler.proximity.block import Kind, Plan, index_by
+from lsm.compiler.proximity.general.blame import suggest
 from lsm.compiler.proximity.general.calls import new_calls
 from lsm.compiler.proximity.general.multisets import Multisets
 from lsm.compiler.proximity.general.network import (
     AFRESH,
     GIVES_FLOAT,
     INTEGER,
-    KIND,
     RUNNING,
     TAKES_FLOATS,
     Cell,
     Network,
+    commit,
+    price,
+    reset,
 )
 from lsm.compiler.proximity.general.timelines import Line, Timelines
 from lsm.compiler.proximity.subgraphs import subgraphs
 from lsm.compiler.structure.analysis import Analysis, Forms
+from lsm.compiler.structure.atoms import EXACT
+from lsm.compiler.structure.nominal import is_nominal
 
+KIND = Kind("general", reset, price, commit, suggest)
 _MOST_WIRES = 500_000  # past this, a long table gets a cell instead of a wire for each value
 
 
@@ -79,9 +95,11 @@ def plan(analysis: Analysis, levels: list[Terms]) -> tuple[Plan, Array]:
     )
     words = len(owner) + len(nodes) + 1
     readers = int(np.count_nonzero(cells.columns["op"] == Op.ELEMENT))
+    units, nominal = _units(circuit, levels[0]), is_nominal(circuit, levels[0].node)
     network = Network(
         **_attachments(circuit, nodes, cells.columns, cell_of),
         cells=cells,
+        ceiling=np.where(nominal, units, np.inf) if nominal.any() else 0,
         sinks=len(ports[0].const),
         owner=owner,
         mode=mode,
@@ -93,6 +111,7 @@ def plan(analysis: Analysis, levels: list[Terms]) -> tuple[Plan, Array]:
         inputs=inputs,
         input=np.where(from_cell, -1 - source, variable),
         input_value=value,
+        input_coef=np.where(floats[port], coef.view(np.float64), coef),
         **dict.fromkeys(("word", "settled", "marked", "log"), words),
         **dict.fromkeys(("tally", "counting", "waiting", "next_cell", "touched"), len(nodes) + 1),
         next_port=len(owner),
@@ -101,7 +120,7 @@ def plan(analysis: Analysis, levels: list[Terms]) -> tuple[Plan, Array]:
         **dict.fromkeys(("next_reader", "previous_reader"), words if readers else 0),
         repointing=readers + 1,
     )
-    block = Plan(KIND, network, np.arange(hard), variable[~from_cell], _units(circuit, levels[0]))
+    block = Plan(KIND, network, np.arange(hard), variable[~from_cell], units)
     return block, ports[0].const[: len(levels)]
 
 
@@ -150,8 +169,8 @@ def _attachments(circuit: Circuit, nodes: Array, cells: Array, cell_of: Array) -
     attach(Op.LOOKUP, offsets_of(sizes)[which], sizes[which])
     vectors = cells[cell_of[circuit.argument(of(Op.ELEMENT), 1).node]]
     attach(Op.ELEMENT, vectors["first"], vectors["ports"])
-    capacity = 2 ** np.ceil(np.log2(2.0 * circuit.arity[of(Op.DISTINCT)] + 1)).astype(np.int64)
-    attach(Op.DISTINCT, offsets_of(capacity)[:-1], capacity - 1)
+    capacity, masks = _stretches(circuit, of(Op.DISTINCT))
+    attach(Op.DISTINCT, offsets_of(capacity)[:-1], masks)
     graphs, sizes = subgraphs(circuit, of(Op.COMPONENTS))
     attach(Op.COMPONENTS, offsets_of(circuit.arity[of(Op.COMPONENTS)] - 1)[:-1], sizes)
     arguments, offsets = circuit.arguments(of(Op.CALL))
@@ -165,6 +184,19 @@ def _attachments(circuit: Circuit, nodes: Array, cells: Array, cell_of: Array) -
         "graphs": graphs,
         "timelines": _timelines(cells),
     }
+
+
+def _stretches(circuit: Circuit, nodes: Array) -> tuple[Array, Array]:
+    """The room and the mask of each DISTINCT's multiset."""
+    items, offsets = circuit.arguments(nodes)
+    low, high = circuit.bounds(items)
+    low, high = reduce_rows(np.minimum, low, offsets), reduce_rows(np.maximum, high, offsets)
+    span = high + 1.0 - low
+    is_close = (span <= 8 * lengths(offsets)) & (np.abs(high) < EXACT / 4) & (not items.real)
+    capacity = 2 ** np.ceil(
+        np.log2(np.where(is_close, np.maximum(span, 1), 2 * lengths(offsets) + 1))
+    ).astype(np.int64)
+    return capacity, np.where(is_close, -capacity, capacity - 1)
 
 
 def _timelines(cells: Array) -> Timelines:

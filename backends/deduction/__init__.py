@@ -1,0 +1,1 @@
+"""A search that propagates and learns."""

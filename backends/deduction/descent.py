@@ -1,0 +1,100 @@
+"""Decides, propagates and learns, until there is a solution or none can be."""
+
+from lsm.backends.deduction.learning import DECIDED
+from lsm.backends.deduction.propagation import CONFLICT, OVERRUN
+from lsm.backends.deduction.solver import NONE, Solver, at_least, holds, least, pop_heap, push
+from lsm.backends.engine.legs import Leg, progress
+from lsm.backends.engine.search import Search
+from lsm.compiler.deduction.formula import FALSE, NOT, VIEW_BITS
+from lsm.compiler.native import Integers, Struct, call, entry, kernel
+
+OPEN, SOLVED, REFUTED = 0, 1, 2
+
+
+class Incumbent(Struct):
+    """The best solution so far, which a thread's solvers share."""
+
+    value: Integers
+    cost: int
+    is_known: int
+    leg: Leg
+
+
+@kernel
+def towards(solver: Solver, variable: int, aim: int) -> int:
+    """A literal that narrows an open range towards a value."""
+    low, high = least(solver, 2 * variable), -least(solver, 2 * variable + 1)
+    return at_least(2 * variable, min(aim, high)) if aim > low else at_least(2 * variable + 1, -low)
+
+
+@kernel
+def is_open(solver: Solver, variable: int) -> bool:
+    return least(solver, 2 * variable) + least(solver, 2 * variable + 1) < 0
+
+
+@kernel
+def decide(solver: Solver, search: Search, aims: Integers) -> int:
+    """The next literal to try, or FALSE if all but the cost is fixed."""
+    while solver.heaped:
+        variable = solver.heap[0]
+        above = solver.pivot[variable] << VIEW_BITS | 2 * variable
+        if not (holds(solver, above) or holds(solver, above ^ NOT)):
+            return int(above if aims[variable] > solver.pivot[variable] else above ^ NOT)
+        if solver.is_choice[variable] and is_open(solver, variable):
+            return towards(solver, variable, aims[variable])
+        pop_heap(solver)
+        search.work += 40
+    while solver.cursor < len(aims) - 1:
+        if is_open(solver, solver.cursor):
+            return towards(solver, solver.cursor, aims[solver.cursor])
+        solver.cursor += 1
+    return FALSE
+
+
+@kernel
+def assume(solver: Solver, search: Search, literal: int) -> int:
+    """Add a literal to the present level, and propagate."""
+    if holds(solver, literal ^ NOT):
+        return CONFLICT
+    if not holds(solver, literal):
+        push(solver, literal, DECIDED, NONE)
+    return call(solver.propagate, solver, search)
+
+
+@kernel
+def costs_at_most(solver: Solver, cost: int) -> int:
+    return at_least(len(solver.floor) - 1, -cost)
+
+
+@kernel
+def has_room(solver: Solver) -> bool:
+    return solver.count < len(solver.clauses) and solver.pooled + len(solver.floor) < len(solver.pool)
+
+
+@entry
+def descend(solver: Solver, search: Search, incumbent: Incumbent, conflicts: int) -> int:
+    """Search for so many conflicts, and end at the ground level. A solution becomes the incumbent."""
+    last, outcome = solver.conflicts + conflicts, OPEN
+    while outcome == OPEN and has_room(solver):
+        state = call(solver.propagate, solver, search)
+        if state == CONFLICT and solver.level == solver.ground:
+            return REFUTED
+        if state == OVERRUN or (state != CONFLICT and progress(incumbent.leg, search) >= 1):
+            break
+        if state == CONFLICT:
+            call(solver.learn, solver, search)
+            continue
+        if solver.conflicts >= last:
+            break
+        literal = decide(solver, search, incumbent.value if solver.is_guided else solver.phase)
+        search.steps += 1
+        if literal == FALSE:
+            for variable in range(len(incumbent.value)):
+                incumbent.value[variable] = least(solver, 2 * variable)
+            search.work += 3 * len(incumbent.value)
+            incumbent.cost, incumbent.is_known, outcome = least(solver, len(solver.floor) - 2), 1, SOLVED
+        else:
+            solver.level += 1
+            push(solver, literal, DECIDED, NONE)
+    call(solver.backtrack, solver, solver.ground)
+    return outcome

@@ -1,0 +1,65 @@
+"""Writes a model as clauses and linear rows, for a search that propagates and learns. See `formula`."""
+
+import numpy as np
+
+from lsm.compiler.circuit import Circuit, Op, Overflow, Terms
+from lsm.compiler.columns import Array, groups, join
+from lsm.compiler.deduction import costs, operations, sharing
+from lsm.compiler.deduction.builder import Builder
+from lsm.compiler.deduction.formula import Formula, Unfit
+from lsm.compiler.structure.outline import Outline
+
+_DEFINITIONS = operations.DEFINITIONS | sharing.DEFINITIONS
+_BY_VALUE = (Op.DISTINCT, Op.LOOKUP, Op.ELEMENT, Op.POWER)
+_MOST_LEVELS = 200  # each takes a few milliseconds
+
+
+def encode(outline: Outline, budget: float) -> Formula | None:
+    """None if some constraint has no clauses and rows, or if they would have more entries than the budget."""
+    try:
+        return _encode(outline, budget)
+    except (Unfit, Overflow):
+        return None
+
+
+def _encode(outline: Outline, budget: float) -> Formula:
+    analysis, circuit = outline.analysis, outline.analysis.circuit
+    roots = join([atoms.terms.node for atoms in outline.levels])
+    live = circuit.reachable(roots)
+    if circuit.deals or circuit.level[live].max(initial=0) > _MOST_LEVELS:
+        raise Unfit
+    live[circuit.variable_nodes] = True
+    by_value = _uses(circuit, live & np.isin(circuit.op, _BY_VALUE)) > 0
+    is_cheap = (_uses(circuit, live) <= 2) | (circuit.arity <= 2)
+    builder = Builder(circuit, live, (circuit.op == Op.SUM) & is_cheap & ~by_value, budget)
+
+    decisions = np.arange(len(outline.low))
+    if len(outline.groups.members):
+        sharing.keep_groups(builder, outline.groups)
+    nodes = circuit.variable_nodes[decisions]
+    builder.low[nodes] = np.maximum(builder.low[nodes], outline.low)
+    builder.high[nodes] = np.minimum(builder.high[nodes], outline.high)
+    is_exact = costs.require(builder, analysis, outline.levels[0])
+    cost, is_in_order = costs.price(builder, analysis, outline.levels[1:])
+    _define(builder, live & (circuit.op > Op.VARIABLE), by_value)
+    return builder.finish(decisions, cost, is_exact and is_in_order)
+
+
+def _uses(circuit: Circuit, parents: Array) -> Array:
+    return np.bincount(join(list(circuit.children(parents.nonzero()[0]))), minlength=len(circuit))
+
+
+def _define(builder: Builder, wanted: Array, by_value: Array) -> None:
+    """From the top down, so that a node's range is final, and it is known whether anything mentions it."""
+    circuit, candidates = builder.circuit, wanted.nonzero()[0]
+    height = circuit.level.max() - circuit.level[candidates].astype(np.int64)
+    for key, rows in groups(height << 8 | circuit.op[candidates]):
+        op, nodes = Op(key & 255), candidates[rows]
+        if not len(nodes := nodes[builder.mentioned[nodes]]):
+            continue
+        if op not in _DEFINITIONS or circuit.real_arguments[nodes].any():
+            raise Unfit
+        builder.inlined[nodes] = False
+        _DEFINITIONS[op](builder, Terms.nodes(nodes), *circuit.arguments(nodes))
+        if op is Op.SUM and len(nodes := nodes[by_value[nodes]]):
+            operations.split_indices(builder, Terms.nodes(nodes), *circuit.arguments(nodes))

@@ -1,1 +1,79 @@
-"""A search that propagates and learns."""
+"""Deduction: a search that propagates and learns, for tight models. It takes turns with the race.
+
+It has no H to be ranked by, so it gets a share of each round, which goes by who last made headway.
+"""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+from lsm.backends.deduction.deducer import Deducer
+from lsm.backends.engine.worker import Worker
+from lsm.compiler.columns import Array
+from lsm.compiler.deduction import encode
+from lsm.compiler.deduction.formula import Formula, TooLarge, Unfit
+
+# Its share of the time: while there is no solution, and by whose the best one is.
+_UNSOLVED, _LEADING, _STALLED, _TRAILING = 0.4, 0.65, 0.2, 0.06
+_FIRST_WORK = 4e6  # what the race gets to itself, which is about what the smallest formula takes to write
+_WORK_AN_ENTRY, _FEWEST_ENTRIES, _MOST_ENTRIES = 250, 150_000, 2_000_000
+_SLICE = 2.5e7  # the work between reports
+
+
+class Deduction:
+    """All threads come to the same shares and slices, since they go only by what the threads have traded."""
+
+    def __init__(self, worker: Worker) -> None:
+        self.share = 0.0
+        self._worker = worker
+        self._deducer: Deducer | None = None
+        self._raced, self._refused = 0.0, 0.0 if worker.problem.outline else math.inf
+        self._record, self._leads = [math.inf], False
+
+    def take_turn(self, raced: float, left: float, trade: Callable[[], tuple[list[float], Array]]) -> None:
+        """Follow a round of so much work. `trade` meets the other threads, and gives the best state."""
+        worker, share = self._worker, self.share or _UNSOLVED
+        self._raced += raced
+        self._deducer = self._deducer or self._set_up(left)
+        if not (self._deducer and worker.running):
+            return
+        cost, values = trade()
+        before, is_stalled = cost, cost >= self._record
+        if cost[0] == 0 and not is_stalled and self._raced > 10 * _FIRST_WORK and 3 * raced < left:
+            share = _TRAILING
+        work = min(raced * share / (1 - share), left)
+        slices = math.ceil(work / _SLICE)
+        for _ in range(slices):
+            if worker.running:
+                self._deducer.search(cost, values, work / slices)
+            if worker.running:
+                cost, values = trade()
+        self._record, self._leads = cost, cost < before or (self._leads and is_stalled)
+        self.share = (
+            _UNSOLVED if cost[0] else _LEADING if self._leads else _STALLED if is_stalled else _TRAILING
+        )
+
+    def _set_up(self, left: float) -> Deducer | None:
+        """A formula may take as long to write as the race has run, and a quarter of what is left."""
+        worker = self._worker
+        budget = min(
+            max(self._raced / _WORK_AN_ENTRY, _FEWEST_ENTRIES), left / 4 / _WORK_AN_ENTRY, _MOST_ENTRIES
+        )
+        is_larger = budget > 3 * self._refused or budget == _MOST_ENTRIES > self._refused
+        if self._raced < _FIRST_WORK or not is_larger or worker.problem.infeasible or not worker.running:
+            return None
+        formula = worker.run.shared(f"formula within {budget}", partial(self._encode, budget))
+        if isinstance(formula, Formula):
+            return Deducer(worker, formula)
+        self._refused = formula
+        return None
+
+    def _encode(self, budget: float) -> Formula | float:
+        """The formula, or else a budget that it is known not to fit."""
+        assert self._worker.problem.outline
+        try:
+            return encode(self._worker.problem.outline, budget)
+        except TooLarge as refusal:
+            return max(budget, refusal.at_least / 3)
+        except Unfit:
+            return math.inf

@@ -1,14 +1,15 @@
 """One thread's two solvers: the prover keeps what it learns, and the improver forgets it at every turn."""
 
+import math
 from functools import cached_property
 
 import numpy as np
 
-from lsm.backends.deduction.descent import REFUTED, Incumbent, descend
+from lsm.backends.deduction.descent import OPEN, REFUTED, Incumbent, descend
 from lsm.backends.deduction.learning import explain, learn, tidy
 from lsm.backends.deduction.neighbourhoods import Improver, improve, new_graph, new_improver
-from lsm.backends.deduction.propagation import CONFLICT, OVERRUN, backtrack, propagate
-from lsm.backends.deduction.proving import STUCK, Prover, prove
+from lsm.backends.deduction.propagation import QUIET, backtrack, propagate
+from lsm.backends.deduction.proving import Prover, prove
 from lsm.backends.deduction.solver import Solver, new_solver
 from lsm.backends.engine.legs import new_leg
 from lsm.backends.engine.worker import Worker
@@ -19,54 +20,61 @@ from lsm.compiler.deduction.formula import Formula
 class Deducer:
     def __init__(self, worker: Worker, formula: Formula) -> None:
         self.worker, self.formula = worker, formula
-        self.incumbent = Incumbent(value=len(formula.low))
-        self.is_refuted = self.is_stuck = False
+        self._incumbent = Incumbent(value=len(formula.low))
+        self._prover = Prover(solver=self._new_solver(0))
+        self._outcome, self._adopted, self._slices, self._improved = OPEN, [math.inf], 0, 0
 
-    def adopt(self, values: Array, is_solution: bool) -> None:
-        formula, incumbent = self.formula, self.incumbent
-        phase = self._prover.solver.phase
+    def search(self, cost: list[float], values: Array, work: float) -> None:
+        """Go on from the run's best state. What is found is loaded, and a proof finishes the run."""
+        worker, incumbent, search = self.worker, self._incumbent, self.worker.search
+        if cost < self._adopted:
+            self._adopt(values, cost[0] == 0)
+        self._slices, before = self._slices + 1, (incumbent.is_known, incumbent.cost)
+        leg = new_leg(worker, work)
+        if self._outcome == OPEN and (self._wants_proof or not incumbent.is_known or not self._improver):
+            self._outcome = prove(self._prover, search, incumbent, leg)
+        elif incumbent.is_known and self._improver:
+            improve(self._improver, search, incumbent, leg)
+            self._improved = self._slices if incumbent.cost < before[1] else self._improved
+        if (incumbent.is_known, incumbent.cost) != before:
+            values = values.copy()
+            values[self.formula.decisions] = incumbent.value[self.formula.choices]
+            worker.load(worker.fitted(values))
+        self._adopted = min(cost, search.best_cost.tolist())
+        if self._outcome == REFUTED and self.formula.is_exact and search.finished_at < 0:
+            worker.load(values)
+            worker.exhausted, search.finished_at, search.limit = True, search.steps, 0
+
+    @property
+    def _wants_proof(self) -> bool:
+        """Threads divide the two jobs. One that is alone does both, as does a prover while improving pays."""
+        if self.worker.index % 2:
+            return False
+        is_paying = self._improved and self._slices < 2 * self._improved
+        return self._slices % 2 == 0 or not (is_paying or self.worker.run.limits.threads == 1)
+
+    def _adopt(self, values: Array, is_solution: bool) -> None:
+        formula, incumbent, phase = self.formula, self._incumbent, self._prover.solver.phase
         phase[formula.choices] = values[formula.decisions]
         test, subject, value = formula.tests
         phase[test] = phase[subject] == value
-        if is_solution and len(formula.choices):
-            incumbent.value[:], incumbent.is_known, incumbent.leg = phase, 0, new_leg(self.worker)
-            improve(self._improver, self.worker.search, incumbent)
-
-    def prove(self, work: float) -> None:
-        self.incumbent.leg = new_leg(self.worker, work)
-        prover = self._prover
-        if not (self.is_refuted or self.is_stuck):
-            outcome = prove(prover, self.worker.search, self.incumbent)
-            self.is_refuted, self.is_stuck = outcome == REFUTED, outcome == STUCK
-
-    def improve(self, work: float) -> None:
-        self.incumbent.leg = new_leg(self.worker, work)
-        improve(self._improver, self.worker.search, self.incumbent)
-
-    def report(self) -> None:
-        values = self.worker.search.value.copy()
-        values[self.formula.decisions] = self.incumbent.value[self.formula.choices]
-        self.worker.load(self.worker.fitted(values))
+        if is_solution and self._improver:
+            incumbent.value[:], incumbent.is_known = phase, 0
+            improve(self._improver, self.worker.search, incumbent, new_leg(self.worker))
 
     @cached_property
-    def _prover(self) -> Prover:
-        return Prover(solver=self._new_solver(0))
-
-    @cached_property
-    def _improver(self) -> Improver:
-        assert self.worker.problem.outline
-        graph = new_graph(self.worker.problem.outline, self.formula)
-        return new_improver(self._new_solver(1), graph, self.formula.choices)
+    def _improver(self) -> Improver | None:
+        solver, outline, choices = self._new_solver(1), self.worker.problem.outline, self.formula.choices
+        if outline and len(choices) and propagate(solver, self.worker.search) == QUIET:
+            return new_improver(solver, new_graph(outline, self.formula), choices)
+        return None
 
     def _new_solver(self, ground: int) -> Solver:
-        solver, formula = new_solver(self.formula, ground), self.formula
+        solver, choices = new_solver(self.formula, ground), self.formula.choices
         for operation in (propagate, backtrack, explain, learn, tidy, descend):
             setattr(solver, operation.function.__name__, operation.load())
-        variables = len(formula.low)
-        solver.activity[formula.choices] = 1e-9 * (1 + self.worker.rng.random(len(formula.choices)))
-        solver.heap[:variables] = order = np.argsort(-solver.activity, kind="stable")
-        solver.place[order], solver.heaped = np.arange(variables), variables
+        solver.activity[choices] = 1e-9 * (1 + self.worker.rng.random(len(choices)))
+        solver.heap[:] = order = np.argsort(-solver.activity, kind="stable")
+        solver.place[order], solver.heaped = np.arange(len(order)), len(order)
         tidy(solver, self.worker.search, 0)
-        state = propagate(solver, self.worker.search)
-        self.is_refuted, self.is_stuck = state == CONFLICT, state == OVERRUN
         return solver

@@ -1,11 +1,11 @@
 """Decides, propagates and learns, until there is a solution or none can be."""
 
 from lsm.backends.deduction.learning import DECIDED
-from lsm.backends.deduction.propagation import CONFLICT, OVERRUN
+from lsm.backends.deduction.propagation import CONFLICT
 from lsm.backends.deduction.solver import NONE, Solver, at_least, holds, least, pop_heap, push
 from lsm.backends.engine.legs import Leg, progress
 from lsm.backends.engine.search import Search
-from lsm.compiler.deduction.formula import FALSE, NOT, VIEW_BITS
+from lsm.compiler.deduction.formula import FALSE, NOT, VIEW_BITS, WIDEST
 from lsm.compiler.native import Integers, Struct, call, entry, kernel
 
 OPEN, SOLVED, REFUTED = 0, 1, 2
@@ -17,7 +17,7 @@ class Incumbent(Struct):
     value: Integers
     cost: int
     is_known: int
-    leg: Leg
+    stride: int  # how much better than needed the next is sought, so that wide costs fall quickly
 
 
 @kernel
@@ -35,10 +35,12 @@ def is_open(solver: Solver, variable: int) -> bool:
 @kernel
 def decide(solver: Solver, search: Search, aims: Integers) -> int:
     """The next literal to try, or FALSE if all but the cost is fixed."""
+    if not (holds(solver, solver.ambition) or holds(solver, solver.ambition ^ NOT)):
+        return solver.ambition
     while solver.heaped:
         variable = solver.heap[0]
         above = solver.pivot[variable] << VIEW_BITS | 2 * variable
-        if not (holds(solver, above) or holds(solver, above ^ NOT)):
+        if not (holds(solver, above) or holds(solver, above ^ NOT)) and variable < len(aims) - 1:
             return int(above if aims[variable] > solver.pivot[variable] else above ^ NOT)
         if solver.is_choice[variable] and is_open(solver, variable):
             return towards(solver, variable, aims[variable])
@@ -67,24 +69,39 @@ def costs_at_most(solver: Solver, cost: int) -> int:
 
 
 @kernel
+def ambition(solver: Solver, incumbent: Incumbent) -> int:
+    gap = max(incumbent.cost - least(solver, len(solver.floor) - 2), 0)
+    return costs_at_most(solver, incumbent.cost - 1 - min(incumbent.stride, gap // 2))
+
+
+@kernel
+def adapt_stride(incumbent: Incumbent, outcome: int) -> None:
+    incumbent.stride = (
+        min(2 * incumbent.stride + 1, WIDEST >> 1) if outcome == SOLVED else incumbent.stride // 3
+    )
+
+
+@kernel
 def has_room(solver: Solver) -> bool:
     return solver.count < len(solver.clauses) and solver.pooled + len(solver.floor) < len(solver.pool)
 
 
+@kernel
+def must_restart(solver: Solver) -> bool:
+    return solver.conflicts >= solver.restart_at or solver.is_full != 0 or not has_room(solver)
+
+
 @entry
-def descend(solver: Solver, search: Search, incumbent: Incumbent, conflicts: int) -> int:
-    """Search for so many conflicts, and end at the ground level. A solution becomes the incumbent."""
-    last, outcome = solver.conflicts + conflicts, OPEN
-    while outcome == OPEN and has_room(solver):
+def descend(solver: Solver, search: Search, incumbent: Incumbent, leg: Leg) -> int:
+    """Search until a restart is due or the leg is over. A solution becomes the incumbent."""
+    while has_room(solver):
         state = call(solver.propagate, solver, search)
         if state == CONFLICT and solver.level == solver.ground:
             return REFUTED
-        if state == OVERRUN or (state != CONFLICT and progress(incumbent.leg, search) >= 1):
-            break
         if state == CONFLICT:
             call(solver.learn, solver, search)
             continue
-        if solver.conflicts >= last:
+        if must_restart(solver) or progress(leg, search) >= 1:
             break
         literal = decide(solver, search, incumbent.value if solver.is_guided else solver.phase)
         search.steps += 1
@@ -92,9 +109,8 @@ def descend(solver: Solver, search: Search, incumbent: Incumbent, conflicts: int
             for variable in range(len(incumbent.value)):
                 incumbent.value[variable] = least(solver, 2 * variable)
             search.work += 3 * len(incumbent.value)
-            incumbent.cost, incumbent.is_known, outcome = least(solver, len(solver.floor) - 2), 1, SOLVED
-        else:
-            solver.level += 1
-            push(solver, literal, DECIDED, NONE)
-    call(solver.backtrack, solver, solver.ground)
-    return outcome
+            incumbent.cost, incumbent.is_known = least(solver, len(solver.floor) - 2), 1
+            return SOLVED
+        solver.level += 1
+        push(solver, literal, DECIDED, NONE)
+    return OPEN

@@ -2,12 +2,21 @@
 
 import numpy as np
 
-from lsm.backends.deduction.descent import OPEN, REFUTED, SOLVED, Incumbent, assume, costs_at_most
+from lsm.backends.deduction.descent import (
+    OPEN,
+    REFUTED,
+    SOLVED,
+    Incumbent,
+    adapt_stride,
+    ambition,
+    assume,
+    costs_at_most,
+)
 from lsm.backends.deduction.propagation import CONFLICT, QUIET
 from lsm.backends.deduction.solver import Solver, at_least, holds
-from lsm.backends.engine.legs import progress
+from lsm.backends.engine.legs import Leg, progress
 from lsm.backends.engine.search import Search
-from lsm.compiler.columns import Array, group_offsets, join, offsets_of, owners, stable_order
+from lsm.compiler.columns import Array, group_offsets, join, owners, stable_order
 from lsm.compiler.deduction.formula import NOT, TRUE, Formula
 from lsm.compiler.native import Indices, Integers, Reals, Struct, call, entry, kernel
 from lsm.compiler.proximity.state import below
@@ -38,6 +47,7 @@ class Improver(Struct):
     frees: int
     freed_in: Integers  # by choice: the last turn in which it was free
     turn: int
+    endless: Leg  # a turn is never cut short, or on a large model none might end
 
 
 def new_graph(outline: Outline, formula: Formula) -> Graph:
@@ -63,7 +73,13 @@ def new_graph(outline: Outline, formula: Formula) -> Graph:
 def new_improver(solver: Solver, graph: Graph, choices: Array) -> Improver:
     sizes = np.full(_KINDS, min(20.0, len(choices)))
     return Improver(
-        solver=solver, graph=graph, choices=choices, sizes=sizes, freed=len(choices) + 1, freed_in=len(choices)
+        endless=Leg(work=np.inf, steps=np.inf, ticks=np.inf),
+        solver=solver,
+        graph=graph,
+        choices=choices,
+        sizes=sizes,
+        freed=len(choices) + 1,
+        freed_in=len(choices),
     )
 
 
@@ -86,7 +102,9 @@ def climb(graph: Graph, search: Search, node: int) -> int:
 @kernel
 def sink(graph: Graph, search: Search, node: int) -> int:
     while graph.beneath[node] < graph.beneath[node + 1]:
-        node = graph.children[graph.beneath[node] + below(search, graph.beneath[node + 1] - graph.beneath[node])]
+        node = graph.children[
+            graph.beneath[node] + below(search, graph.beneath[node + 1] - graph.beneath[node])
+        ]
     return int(graph.choice_of[node])
 
 
@@ -123,7 +141,11 @@ def hold_the_rest(improver: Improver, search: Search, value: Integers) -> int:
         choice = (first + offset) % count
         variable = improver.choices[choice]
         lower, upper = at_least(2 * variable, value[variable]), at_least(2 * variable + 1, -value[variable])
-        if improver.freed_in[choice] == improver.turn or holds(solver, lower ^ NOT) or holds(solver, upper ^ NOT):
+        if (
+            improver.freed_in[choice] == improver.turn
+            or holds(solver, lower ^ NOT)
+            or holds(solver, upper ^ NOT)
+        ):
             continue
         for side in range(2):
             state = assume(solver, search, upper if side else lower)
@@ -135,13 +157,13 @@ def hold_the_rest(improver: Improver, search: Search, value: Integers) -> int:
 @kernel
 def explore(improver: Improver, search: Search, incumbent: Incumbent, bound: int, kick: int) -> int:
     solver = improver.solver
-    solver.level, solver.is_guided = 1, 1
+    solver.level, solver.is_guided, solver.restart_at = 1, 1, solver.conflicts + _CONFLICTS
     state = assume(solver, search, bound)
     state = assume(solver, search, kick) if state == QUIET else state
     state = hold_the_rest(improver, search, incumbent.value) if state == QUIET else state
     outcome = REFUTED if state == CONFLICT else OPEN
     if state == QUIET:
-        outcome = call(solver.descend, solver, search, incumbent, _CONFLICTS)
+        outcome = call(solver.descend, solver, search, incumbent, improver.endless)
     call(solver.backtrack, solver, 0)
     if solver.count > solver.given:
         call(solver.tidy, solver, search, 0)
@@ -149,14 +171,14 @@ def explore(improver: Improver, search: Search, incumbent: Incumbent, bound: int
 
 
 @entry
-def improve(improver: Improver, search: Search, incumbent: Incumbent) -> None:
+def improve(improver: Improver, search: Search, incumbent: Incumbent, leg: Leg) -> None:
     """If the incumbent is not known to be a solution, only see whether it is.
 
     Every other turn settles for the same cost, with some variable moved. Each kind of neighbourhood grows
     while its searches end, and shrinks when they do not.
     """
     solver, count = improver.solver, len(improver.choices)
-    while progress(incumbent.leg, search) < 1:
+    while progress(leg, search) < 1:
         kind, bound, kick, is_check = below(search, _KINDS), TRUE, TRUE, not incumbent.is_known
         improver.turn += 1
         search.steps += 1
@@ -165,10 +187,12 @@ def improve(improver: Improver, search: Search, incumbent: Incumbent) -> None:
             variable, side = improver.choices[improver.freed[0]], below(search, 2)
             kick = at_least(2 * variable + side, (1 - 2 * side) * incumbent.value[variable] + 1)
             kick = TRUE if holds(solver, kick ^ NOT) else kick
-            bound = costs_at_most(solver, incumbent.cost - (kick == TRUE))
+            bound = ambition(solver, incumbent) if kick == TRUE else costs_at_most(solver, incumbent.cost)
         outcome = explore(improver, search, incumbent, bound, kick)
         if is_check:
             return
+        if kick == TRUE:
+            adapt_stride(incumbent, outcome)
         if outcome != SOLVED:
             factor = _ADAPTATION if outcome == REFUTED else 1 / _ADAPTATION
             improver.sizes[kind] = min(max(improver.sizes[kind] * factor, 2.0), count)

@@ -1,9 +1,20 @@
 """The complete search. Each solution rules out all that are no better, until none is left."""
 
-from lsm.backends.deduction.descent import OPEN, REFUTED, Incumbent, assume, costs_at_most, has_room
-from lsm.backends.deduction.propagation import CONFLICT, OVERRUN
-from lsm.backends.deduction.solver import MOST_LEARNED, Solver
-from lsm.backends.engine.legs import progress
+from lsm.backends.deduction.descent import (
+    OPEN,
+    REFUTED,
+    SOLVED,
+    Incumbent,
+    adapt_stride,
+    ambition,
+    assume,
+    costs_at_most,
+    has_room,
+    must_restart,
+)
+from lsm.backends.deduction.propagation import CONFLICT, QUIET
+from lsm.backends.deduction.solver import Solver, holds
+from lsm.backends.engine.legs import Leg, progress
 from lsm.backends.engine.search import Search
 from lsm.compiler.deduction.formula import TRUE
 from lsm.compiler.native import Struct, call, entry, kernel, lowest_bit
@@ -31,18 +42,26 @@ def next_luby(prover: Prover) -> int:
 
 
 @entry
-def prove(prover: Prover, search: Search, incumbent: Incumbent) -> int:
+def prove(prover: Prover, search: Search, incumbent: Incumbent, leg: Leg) -> int:
     """REFUTED if nothing beats the incumbent, STUCK if the facts overran the trail, and otherwise OPEN."""
     solver = prover.solver
-    while progress(incumbent.leg, search) < 1:
-        state = assume(solver, search, costs_at_most(solver, incumbent.cost - 1) if incumbent.is_known else TRUE)
-        if state == CONFLICT or state == OVERRUN:
-            return REFUTED if state == CONFLICT else STUCK
-        learned = solver.count - solver.given
-        if learned > min(_FIRST_LEARNED + _MORE_LEARNED * prover.tidied, MOST_LEARNED) or not has_room(solver):
-            call(solver.tidy, solver, search, learned // 2)
-            prover.tidied += 1
+    while progress(leg, search) < 1:
+        bound = costs_at_most(solver, incumbent.cost - 1) if incumbent.is_known else TRUE
+        if must_restart(solver) or not holds(solver, bound):
+            call(solver.backtrack, solver, 0)
+            state = assume(solver, search, bound)
+            if state != QUIET:
+                return REFUTED if state == CONFLICT else STUCK
+            learned = solver.count - solver.given
+            if learned > _FIRST_LEARNED + _MORE_LEARNED * prover.tidied or not has_room(solver):
+                call(solver.tidy, solver, search, learned // 2)
+                prover.tidied += 1
+            solver.restart_at = solver.conflicts + _RESTART * next_luby(prover)
+            solver.ambition = ambition(solver, incumbent) if incumbent.is_known else TRUE
         solver.is_guided = incumbent.is_known
-        if call(solver.descend, solver, search, incumbent, _RESTART * next_luby(prover)) == REFUTED:
+        outcome = call(solver.descend, solver, search, incumbent, leg)
+        if outcome == REFUTED:
             return REFUTED
+        if outcome == SOLVED or must_restart(solver):
+            adapt_stride(incumbent, outcome)
     return OPEN

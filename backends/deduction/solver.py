@@ -1,8 +1,17 @@
-"""The state of a clause-learning search: ranges, the trail of events that narrowed them, and their undoing."""
+"""The state of a clause-learning search: ranges, and the trail of events that narrowed them."""
 
 import numpy as np
 
-from lsm.compiler.columns import Array, filled, group_offsets, join, lengths, offsets_of, owners, reduce_rows, stable_order
+from lsm.compiler.columns import (
+    filled,
+    group_offsets,
+    join,
+    lengths,
+    offsets_of,
+    owners,
+    reduce_rows,
+    stable_order,
+)
 from lsm.compiler.deduction.formula import VIEW, VIEW_BITS, Formula, floors
 from lsm.compiler.native import Bytes, Indices, Integers, Reals, Records, Struct, kernel
 
@@ -98,6 +107,7 @@ class Solver(Struct):
 
     culprit: int  # the reason of the last conflict
     conflicts: int
+    restart_at: int
     causes: Integers
     caused: int
     lemma: Indices
@@ -113,6 +123,7 @@ class Solver(Struct):
     phase: Integers  # the value to aim for
     pivot: Integers  # the bound that last had a part in a conflict
     is_choice: Bytes
+    ambition: int  # a literal that is decided before all others
     is_guided: int  # whether it aims for the incumbent, not the phases
     cursor: int  # variables before it are fixed
 
@@ -195,13 +206,8 @@ def new_solver(formula: Formula, ground: int) -> Solver:
     solver.watches.columns["literal"][: 2 * given] = literals[np.add.outer(starts, [0, 1]).ravel()]
     solver.clauses.columns["start"][:given] = starts + 2
     solver.clauses.columns["stop"][:given] = starts + counts
-    solver.is_choice[formula.choices], solver.pivot[-1] = 1, high[-1]
+    solver.is_choice[formula.choices] = 1
     return solver
-
-
-def ranges(solver: Solver) -> tuple[Array, Array]:
-    least = (solver.floor >> VIEW_BITS) + 1
-    return least[::2], -least[1::2]
 
 
 @kernel

@@ -14,12 +14,12 @@ _BY_VALUE = (Op.DISTINCT, Op.LOOKUP, Op.ELEMENT, Op.POWER)
 _MOST_LEVELS = 200  # each takes a few milliseconds
 
 
-def encode(outline: Outline, budget: float) -> Formula | None:
-    """None if some constraint has no clauses and rows, or if they would have more entries than the budget."""
+def encode(outline: Outline, budget: float) -> Formula:
+    """Raises `Unfit` if some constraint has no clauses and rows, or if their entries pass the budget."""
     try:
         return _encode(outline, budget)
-    except (Unfit, Overflow):
-        return None
+    except Overflow:
+        raise Unfit from None
 
 
 def _encode(outline: Outline, budget: float) -> Formula:

@@ -32,6 +32,7 @@ from lsm.compiler.deduction.formula import (
     Clauses,
     Formula,
     Rows,
+    TooLarge,
     Unfit,
     floors,
 )
@@ -58,10 +59,10 @@ def always(count: int) -> Array:
 
 
 class Builder:
-    """Sums marked `inlined` are spelt out in the rows that have them. The budget counts literals and terms."""
+    """Sums marked `inlined` are spelt out in rows. The budget counts literals and terms."""
 
     def __init__(self, circuit: Circuit, live: Array, inlined: Array, budget: float) -> None:
-        self.circuit, self.inlined, self._budget = circuit, inlined, budget
+        self.circuit, self.inlined, self._budget, self._spent = circuit, inlined, budget, 0
         self._low, self._high, self._mentioned = Pool(np.int64), Pool(np.int64), Pool(np.bool_)
         self._clauses: list[Clauses] = []
         self._rows: list[Rows] = []
@@ -92,8 +93,7 @@ class Builder:
 
     def spread(self, counts: Array) -> tuple[Array, Array]:
         """A row's number and 0 .. count - 1 for each row, if there is room for them."""
-        if counts.sum(dtype=np.float64) > self._budget:
-            raise Unfit
+        self._spend(0, counts.sum(dtype=np.float64))
         return owners(offsets_of(counts)), spans(0 * counts, counts)
 
     def values(self, terms: Terms) -> tuple[Array, Array]:
@@ -132,7 +132,9 @@ class Builder:
 
     def either(self, *literals: Array) -> None:
         """A clause for each row of the columns."""
-        self._add(Clauses(np.stack(literals, axis=1).ravel(), np.arange(len(literals[0]) + 1) * len(literals)))
+        self._add(
+            Clauses(np.stack(literals, axis=1).ravel(), np.arange(len(literals[0]) + 1) * len(literals))
+        )
 
     def implies_any(self, conditions: Array, literals: Array, rows: Array) -> None:
         """If a condition holds, so does one of the literals in its row."""
@@ -217,7 +219,9 @@ class Builder:
         clauses = clauses.reduced(*(floor[some & VIEW] >= some for some in (literals, literals ^ NOT)))
         # A clause with too few literals to watch becomes a row that cannot hold.
         is_short = lengths(clauses.offsets) < 2
-        facts = np.where(lengths(clauses.offsets), join([clauses.literals, [0]])[clauses.offsets[:-1]], FALSE)
+        facts = np.where(
+            lengths(clauses.offsets), np.append(clauses.literals, 0)[clauses.offsets[:-1]], FALSE
+        )
         facts, kept_literals = facts[is_short], ~is_short.repeat(lengths(clauses.offsets))
         rows = Rows(
             join([renumbered([part.conditions for part in self._rows]), facts ^ NOT]),
@@ -264,7 +268,7 @@ class Builder:
         outer = Terms(items.node * ~inline, items.coef * ~inline, items.const)
         return Terms.concat([outer, scaled(inner, items.coef[parent])]), join([rows, rows[parent]])
 
-    def _spend(self, amount: int) -> None:
-        self._budget -= amount
-        if self._budget < 0:
-            raise Unfit
+    def _spend(self, amount: int, foreseen: float = 0) -> None:
+        self._spent += amount
+        if self._spent + foreseen > self._budget:
+            raise TooLarge(self._spent + foreseen)

@@ -20,7 +20,12 @@ FALSE = TRUE ^ NOT
 
 
 class Unfit(Exception):
-    """The model has no formula, or none small enough."""
+    """The model has no formula."""
+
+
+class TooLarge(Unfit):
+    def __init__(self, at_least: float) -> None:
+        self.at_least = at_least  # entries
 
 
 def floors(low: Array, high: Array) -> Array:
@@ -39,7 +44,7 @@ class Clauses:
         is_open = ~reduce_rows(np.logical_or, holds, self.offsets)
         kept = is_open.repeat(lengths(self.offsets)) & ~fails
         clause = (is_open.cumsum() - 1)[owners(self.offsets)[kept]]
-        return Clauses(self.literals[kept], group_offsets(clause, np.count_nonzero(is_open)))
+        return Clauses(self.literals[kept], group_offsets(clause, int(is_open.sum())))
 
 
 @dataclass(frozen=True)

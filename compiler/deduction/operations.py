@@ -42,7 +42,9 @@ def match_values(builder: Builder, conditions: Array, one: Terms, other: Terms, 
     """If a condition holds, the other has the value of the one, or, unless `alike`, has not."""
     row, value = builder.values(one)
     shared = is_equal(builder, other[row], value)
-    builder.either(conditions[row] ^ NOT, is_equal(builder, one[row], value) ^ NOT, shared ^ NOT * (not alike))
+    builder.either(
+        conditions[row] ^ NOT, is_equal(builder, one[row], value) ^ NOT, shared ^ NOT * (not alike)
+    )
 
 
 def copy_if(builder: Builder, conditions: Array, one: Terms, other: Terms) -> None:

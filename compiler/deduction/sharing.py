@@ -17,7 +17,7 @@ _MOST_VALUES = 512  # of an average item; past this, items differ pair by pair
 
 
 def _takers(builder: Builder, items: Terms, rows: Array) -> tuple[Terms, Array, Array, Array]:
-    """For each value of each row of items: whether the items take it, their offsets, the row and the value."""
+    """For each value of each row: whether the items take it, their offsets, the row and the value."""
     item, value = builder.values(items)
     order = np.lexsort((value, rows[item]))
     item, value = item[order], value[order]

@@ -11,6 +11,8 @@ from lsm.compiler.structure.support import Support
 _ROUNDS = 8
 _FEW_VALUES = 16  # a condition on such variables is most likely a guard, and is best left in one piece
 _MOST_GROWTH = 12
+_MANY_VALUES = 128  # with fewer, a distance between two variables is more likely one of frequencies
+_MOST_BENDS, _SHORT_SUM = 2, 8
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class Clauses:
     atom: Array  # by clause: an atom is 0 just when all of its clauses hold
     clause: Array  # by condition, rising
     conditions: Terms
+    addends: tuple[Terms, ...] = ()  # by condition: what else counts to it
 
     @property
     def offsets(self) -> Array:
@@ -31,7 +34,42 @@ def clauses_of(support: Support, atoms: Terms) -> Clauses:
         if not (is_either | is_both).any() or len(clauses.atom) > _MOST_GROWTH * len(atoms) + 1000:
             break
         clauses = _opened(support, clauses, is_either, is_both)
-    return clauses
+    return _unbent(support, clauses)
+
+
+def is_bend(support: Support, nodes: Array) -> Array:
+    """Which nodes are the greater of two terms that could be times."""
+    circuit, first, second = support.circuit, support.first[nodes], support.second[nodes]
+    is_wide = (first != second) & (np.maximum(circuit.sizes[first], circuit.sizes[second]) > _MANY_VALUES)
+    mask: Array = np.isin(circuit.op[nodes], (Op.MAX, Op.HINGE, Op.ABS)) & (circuit.arity[nodes] <= 2)
+    return mask & (is_wide | (first < 0))
+
+
+def _unbent(support: Support, clauses: Clauses) -> Clauses:
+    """`c <= max(a, b)` is `c <= a or c <= b`. Addends take the maximum out and put one side in its place."""
+    circuit, terms, clause = support.circuit, clauses.conditions, clauses.clause
+    is_sum = (circuit.op[terms.node] == Op.SUM) & (circuit.arity[terms.node] <= _SHORT_SUM)
+    items, offsets = circuit.arguments(terms.node[is_sum])
+    summed = is_sum.nonzero()[0][owners(offsets)]
+    row, node = join([np.arange(len(terms)), summed]), join([terms.node, items.node], np.int32)
+    coef = np.append(terms.coef, items.coef * terms.coef[summed]).astype(np.float64)
+    bends = ((coef < 0) & is_bend(support, node)).nonzero()[0]
+    original, addends = np.arange(len(terms)), list[Terms]()
+    for _ in range(_MOST_BENDS if len(bends) else 0):
+        taken = np.unique(row[bends], return_index=True)[1]
+        bend = np.full(len(terms), -1)
+        bend[row[bends[taken]]], bends = bends[taken], np.delete(bends, taken)
+        copies = np.arange(len(original)).repeat(1 + (bend[original] >= 0))
+        original, addends = original[copies], [addend[copies] for addend in addends]
+        rows = (bend[original] >= 0).nonzero()[0]
+        at, is_second = bend[original[rows]], np.arange(len(rows)) % 2
+        sides, offsets = circuit.arguments(node[at])
+        side, op = sides[np.where(is_second, offsets[1:] - 1, offsets[:-1])], circuit.op[node[at]]
+        factor = coef[at] * np.where(is_second, np.select([op == Op.MAX, op == Op.ABS], [1, -1]), 1)
+        out = Terms(node[at], -coef[at], 0 * factor)
+        into = Terms(side.node, side.coef * factor, side.const * factor)
+        addends += [Terms.assemble(len(original), [(rows, part)]) for part in (out, into)]
+    return Clauses(clauses.atom, clause[original], terms[original], tuple(addends)) if addends else clauses
 
 
 def _kinds(support: Support, clauses: Clauses) -> tuple[Array, Array]:

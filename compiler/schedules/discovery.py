@@ -5,7 +5,7 @@ import numpy as np
 from lsm.compiler.circuit import DEEP, Op, Terms
 from lsm.compiler.circuit.operations import RESOURCES
 from lsm.compiler.columns import Array, distinct, join, lengths, reduce_rows
-from lsm.compiler.schedules.clauses import Clauses
+from lsm.compiler.schedules.clauses import Clauses, is_bend
 from lsm.compiler.schedules.points import Points, Sums
 from lsm.compiler.structure.outline import Outline
 
@@ -25,6 +25,9 @@ def may_have_schedule(outline: Outline) -> bool:
         priced = circuit.reachable(join([atoms.terms.node for atoms in outline.levels[1:]], np.int32))
         if np.delete(priced[circuit.variable_nodes] & (circuit.sizes > 2), deals.derived).any():
             return True
+    support, bends = outline.analysis.support, (circuit.op == Op.MAX).nonzero()[0]
+    if len(bends) and (is_bend(support, bends) & support.is_binary(bends)).any():
+        return True
     compared = np.zeros(len(circuit), bool)
     for nodes in circuit.children(
         np.isin(circuit.op, (Op.HINGE, Op.STEP, Op.EXCESS, Op.EXCEEDS)).nonzero()[0]
@@ -42,7 +45,7 @@ def may_have_schedule(outline: Outline) -> bool:
 
 def add_contenders(points: Points, clauses: Clauses) -> None:
     """Variables that are ordered both ways, each under some condition, take turns on something."""
-    circuit, sums = points.circuit, points.sums(clauses.conditions)
+    circuit, sums = points.circuit, points.sums(clauses.conditions, *clauses.addends)
     eligible = points.is_free[sums.node] | (points.stride[sums.node] > 0)
     (one, rise), (other, fall) = (points.widest(sums, eligible & (s * sums.coef > 0)) for s in (1, -1))
     low, high = circuit.bounds(Terms.nodes(sums.node, True))

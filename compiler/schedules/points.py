@@ -86,10 +86,11 @@ class Points:
         node[sums.row[entries]], coef[sums.row[entries]] = sums.node[entries], sums.coef[entries]
         return node, coef
 
-    def sums(self, terms: Terms) -> Sums:
-        """Terms as flat sums. They are equal wherever the constraints hold."""
-        const, row, items = np.zeros(len(terms)), np.arange(len(terms)), terms.as_real()
-        gate, rows, leaves, gates = Terms.constant(1.0, len(terms)), [], [], []
+    def sums(self, terms: Terms, *addends: Terms) -> Sums:
+        """Terms, each with its addends, as flat sums. They are equal wherever the constraints hold."""
+        const, items = np.zeros(len(terms)), Terms.concat([terms, *addends]).as_real()
+        row = np.tile(np.arange(len(terms)), 1 + len(addends))
+        gate, rows, leaves, gates = Terms.constant(1.0, len(row)), [], [], []
         while True:
             const += np.bincount(row, items.const * gate.const, len(terms))
             rows += [row, row]
@@ -112,8 +113,8 @@ class Points:
         gate = Terms.concat([Terms.constant(1.0, len(merged[0])), gate[gated]])
         return self._without_full_gates(const, row, node, coef, gate)
 
-    def differences(self, terms: Terms) -> Differences:
-        sums, count = self.sums(terms), len(terms)
+    def differences(self, terms: Terms, *addends: Terms) -> Differences:
+        sums, count = self.sums(terms, *addends), len(terms)
         is_point, gated = self.stride[sums.node] > 0, sums.gate.symbolic
         is_part = ~is_point & ~gated & self.is_part(sums.node)
         fits = np.bincount(sums.row, ~is_part & ~(is_point & ~(gated & (sums.coef < 0))), count) == 0

@@ -61,14 +61,13 @@ def maximum_arcs(points: Points, maxima: Array) -> tuple[Arcs, Array]:
 
 def sort_clauses(points: Points, clauses: Clauses, atoms: int, is_broken: Array) -> Sorted:
     circuit, offsets, conditions = points.circuit, clauses.offsets, clauses.conditions
-    rows, is_guard = points.differences(conditions), points.is_part(conditions.node)
+    rows, is_guard = points.differences(conditions, *clauses.addends), points.is_part(conditions.node)
     is_timed = rows.fits & (rows.source != rows.target) & ~is_broken[rows.source]
     is_timed &= circuit.op[rows.target] <= Op.VARIABLE
-    is_true = rows.fits & (rows.source == rows.target) & rows.lag.is_constant & (rows.lag.const <= 0)
-    holds = sum_rows(is_true, offsets) > 0
-    timed = np.where(
-        (sum_rows(is_timed | is_guard, offsets) == lengths(offsets)) & ~holds, sum_rows(is_timed, offsets), 0
-    )
+    is_timeless, (least, most) = rows.fits & (rows.source == rows.target), rows.lag.bounds(circuit)
+    holds = sum_rows(is_timeless & (most <= 0), offsets) > 0
+    is_known = sum_rows(is_timed | is_guard | (is_timeless & (least > 0)), offsets) == lengths(offsets)
+    timed = np.where(is_known & ~holds, sum_rows(is_timed, offsets), 0)
 
     def guarded(at: Array) -> Differences:
         clause, own = clauses.clause[at], rows[at]

@@ -61,7 +61,9 @@ def annealing_of(source, graph, seed=0):
     worker = Run(problem, Limits(seed=seed, steps=10**9), None).workers[0]
     worker.begin()
     worker.search.floors = np.full(problem.levels, -np.inf)
-    return Annealing(worker, problem.found(Trees))
+    annealing = Annealing(worker, problem.found(Trees))
+    annealing.begin()
+    return annealing
 
 
 @entry

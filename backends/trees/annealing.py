@@ -13,7 +13,7 @@ import numpy as np
 from lsm.backends import moves
 from lsm.backends.engine import legs
 from lsm.backends.engine.specialist import side_worker, withholding
-from lsm.backends.engine.team import take_turns
+from lsm.backends.engine.team import Team, take_turns
 from lsm.backends.engine.worker import Worker
 from lsm.backends.moves.mover import Moves, mask_of
 from lsm.backends.parts import cooling, penalty
@@ -49,14 +49,13 @@ class Method:
 
 class Annealing:
     def __init__(self, worker: Worker, trees: Trees) -> None:
-        self.worker, self.trees, self.builder = worker, trees, Builder(worker, trees)
+        self.worker, self.trees, self.has_begun = worker, trees, False
         self.relay = Relay(search=worker.search)
         self.work = 3e5 + 3000.0 * trees.network.nodes + 20 * worker.problem.size
-        given = worker.search.value.copy()
-        if np.bincount(trees.network.tree, self.builder.forest.required).min() == 0:
-            worker.load(self.builder.least(given))
-        worker.load(self.builder.fresh(given))
-        self.given, self.has_begun = given if worker.run.start is not None else None, False
+
+    @cached_property
+    def builder(self) -> Builder:
+        return Builder(self.worker, self.trees)
 
     @cached_property
     def side(self) -> Worker:
@@ -127,8 +126,10 @@ class Annealing:
 
     def search(self, work: float) -> None:
         worker = self.worker
-        given, self.given = worker.search.value.copy() if self.has_begun else self.given, None
-        self.has_begun = True
+        given: Array | None = worker.search.value.copy()
+        if not self.has_begun:
+            self.has_begun, given = True, None if worker.run.start is None else given
+            self.begin(in_turn=work == math.inf and not self.trees.guide.level)
         while worker.running:
             methods = self.methods
             if given is not None:
@@ -138,6 +139,19 @@ class Annealing:
             self.work *= _GROWTH
             if work < math.inf:
                 break
+
+    def begin(self, in_turn: bool = False) -> None:
+        """Load first trees. Without costs they often end the run, so at first one thread has the GIL."""
+        worker, team, values = self.worker, Team(self.worker), self.worker.search.value.copy()
+        if in_turn and worker.index:
+            team.meet(None)
+            if not worker.running:
+                return
+        if np.bincount(self.trees.network.tree, self.builder.forest.required).min() == 0:
+            worker.load(self.builder.least(values))
+        worker.load(self.builder.fresh(values))
+        if in_turn and not worker.index and worker.running:
+            team.meet(None)
 
     def _improves(self, method: Method, work: float) -> bool:
         if not self.worker.running:

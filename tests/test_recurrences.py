@@ -226,6 +226,15 @@ def test_tours_assignments_and_windows_are_no_recurrence(source):
     assert compiled(ORDER + source, 20).prepare().found(Recurrence) is None
 
 
+def test_a_choice_of_some_sites_is_no_recurrence():
+    source = """
+        var open[0..39]: bool
+        constraint sum(open) == 5
+        minimize sum(min((3 * i + j * j) % 41 if open[j] else 99 for j in 0..39) for i in 0..39)
+    """
+    assert lsm.compile(source).prepare().found(Recurrence) is None
+
+
 def random_step(rng, depth):
     """An expression of the state before, the member here and the one before it."""
     if depth == 0:

@@ -15,6 +15,7 @@ from lsm.compiler.structure.outline import Outline, Structure
 from lsm.compiler.tabular import TooLarge
 
 _FEWEST_POSITIONS = 4
+_WIDEST_STATE = 100  # cells. With more, variables that share their values are assigned rather than ordered.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,9 @@ def find(outline: Outline) -> Recurrence | None:
     if sizes.max(initial=0) < _FEWEST_POSITIONS or not _is_worth_surveying(outline):
         return None
     group = int(sizes.argmax())
+    kinds = len(distinct(groups.values[groups.offsets[group] : groups.offsets[group + 1]]))
+    if kinds <= 2:  # that is a choice of some, and no order
+        return None
     bounds = find_bounds(outline)
     variables = np.array([bound.variable for bound in bounds], np.int64)
     survey = Survey(outline, groups.members[groups.offsets[group] : groups.offsets[group + 1]], variables)
@@ -49,6 +53,8 @@ def find(outline: Outline) -> Recurrence | None:
         graph.total_by_layer()
         program, cells = lay_out(graph, maxima)
     except TooLarge:
+        return None
+    if kinds < sizes[group] and len(program.cells) > _WIDEST_STATE * sizes[group]:
         return None
     program.hard_constant = hard_constant
     return Recurrence("recurrence", covered, survey.members, program, variables, cells)

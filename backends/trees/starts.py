@@ -47,9 +47,8 @@ class Builder:
         degree, weight = lengths(forest.graphs.start), self.prices.weight
         self.paths = None if forest.required.all() else new_paths(forest, self.prices.gap)
         self.relief = new_relief(forest) if (forest.most < degree).any() else None
-        if not weight.any():  # nodes with few edges to spare have the least choice
-            need = 1 / (np.maximum(degree - forest.most, 0) + 0.1)
-            weight = 0.01 * worker.rng.random(len(weight)) - need[self.network.ends].sum(axis=1)
+        if not weight.any():  # nodes with few edges have the least choice
+            weight = degree[self.network.ends].min(axis=1) + worker.rng.random(len(weight))
         is_spanning = np.bincount(forest.tree, forest.required == 0) == 0
         edges = is_spanning[forest.tree[self.network.ends[:, 0]]].nonzero()[0]
         self.order = edges[weight[edges].argsort()]

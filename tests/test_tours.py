@@ -70,11 +70,11 @@ JUDGED = {
 }
 
 
-def model_of(text, size):
+def model_of(text, size, head=HEAD):
     random = np.random.default_rng(size)
     x, y = random.random((2, size)) * 100
     d = np.hypot(x - x[:, None], y - y[:, None]).round().astype(int)
-    return lsm.compile(HEAD + text, n=size, x=x, y=y, d=d, u=random.integers(100, size=(size, size)))
+    return lsm.compile(head + text, n=size, x=x, y=y, d=d, u=random.integers(100, size=(size, size)))
 
 
 def solo_of(model):
@@ -182,6 +182,47 @@ def test_prices_of_cities_do_not_hide_the_good_arcs():
     costs += random.integers(10_000, size=200) + random.integers(10_000, size=(200, 1))
     result = lsm.load("tsp", dist=costs).solve(steps=1, threads=1)
     assert result.objective == [costs[hidden, np.roll(hidden, -1)].sum()]
+
+
+SUCCESSORS = "var next[C]: C constraint AllDifferent(next) minimize sum(u[i, next[i]] for i in C) "
+ASSIGNMENT = """
+    var z[i in C, j in C - {i}]: bool
+    constraint sum(z[i, j] for j in C - {i}) == 1 and sum(z[j, i] for j in C - {i}) == 1 for i in C
+    minimize sum(u[i, j] * z[i, j] for i in C for j in C - {i})
+"""
+LINKED = {
+    "ranks": SUCCESSORS
+    + """var at[C]: C constraint at[0] == 0 constraint next[i] != i for i in C
+        constraint next[i] != 0 -> at[next[i]] == at[i] + 1 for i in C""",
+    "walk": SUCCESSORS + "let at[k in C] = next[at[k - 1]] if k > 0 else 0 constraint AllDifferent(at)",
+    "Miller, Tucker and Zemlin": ASSIGNMENT
+    + """var at[0..n - 2]: 2..n
+        constraint at[i] - at[j] + n * z[i, j] <= n - 1 for i in 0..n - 2 for j in 0..n - 2 if i != j""",
+    "edges": """
+        let G = graph([(i, j) for i in C for j in C if i < j]) var z[G.edges]: bool
+        constraint Connected(G, z) constraint degree(G, z, v) == 2 for v in C
+        minimize sum(d[i, j] * z[i, j] for (i, j) in G.edges)""",
+}
+
+
+@pytest.mark.parametrize("name", LINKED)
+def test_a_tour_spelt_by_its_arcs_is_as_short(name):
+    model = model_of(LINKED[name], 30, HEAD.partition("var t")[0])
+    assert model.prepare().found(Tour)
+    shortest = model_of(ROUND if name == "edges" else ONE_WAY, 30).solve(steps=50_000, threads=1).objective
+    result = model.solve(steps=500_000, target=shortest[0], threads=1)
+    assert (result.status, result.objective) == ("feasible", shortest)
+    links = model.prepare().found(Tour).spelling
+    values, order = np.zeros(len(model.prepare().sizes), int), np.append(0, np.arange(29, 0, -1))
+    links.write(values, order)
+    assert links.read(values).tolist() in (order.tolist(), list(range(30)))
+
+
+@pytest.mark.parametrize(
+    "source", [SUCCESSORS, ASSIGNMENT, SUCCESSORS + "constraint next[next[i]] != i for i in C"]
+)
+def test_an_assignment_is_no_tour(source):
+    assert model_of(source, 30, HEAD.partition("var t")[0]).prepare().found(Tour) is None
 
 
 def test_costs_of_all_pairs_make_no_tour():

@@ -10,7 +10,7 @@ from lsm.backends.engine.worker import Worker
 from lsm.backends.tours.plan import plan
 from lsm.backends.tours.solo import Solo
 from lsm.compiler.lower import Problem
-from lsm.compiler.tours import Tour
+from lsm.compiler.tours import Positions, Tour
 
 _FEW_WATCHED = 0.1  # of the positions
 
@@ -20,7 +20,7 @@ def _is_best_alone(problem: Problem, tour: Tour) -> bool:
     size = tour.folded.costs.cities
     watched = len(problem.structures[tour].space.variables.columns["watchers"].nonzero()[0])
     is_all = not len(problem.space.free) and len(problem.shuffled) == size and bool(tour.scales.all())
-    return is_all and watched <= _FEW_WATCHED * size
+    return is_all and isinstance(tour.spelling, Positions) and watched <= _FEW_WATCHED * size
 
 
 def _start(worker: Worker, tour: Tour) -> Callable[[float], None]:

@@ -15,7 +15,7 @@ from lsm.backends.tours.ring import Ring, ahead, beside, place
 from lsm.compiler.columns import Array
 from lsm.compiler.native import Indices, Reals, Struct, call, entry, kernel
 from lsm.compiler.proximity.state import below
-from lsm.compiler.tours import Tour
+from lsm.compiler.tours import Positions, Tour
 from lsm.compiler.tours.costs import Surcharges
 
 _GRADES = 16
@@ -47,10 +47,10 @@ class Judge(Struct):
 
 def new_judge(worker: Worker, tour: Tour) -> Judge:
     rest, costs, member = worker.problem.structures[tour], tour.folded.costs, tour.folded.member
-    group, watchers = rest.space.groups[tour.group], rest.space.variables.columns["watchers"]
-    variable = rest.space.members[group.start : group.stop]
-    places = watchers[variable].nonzero()[0]
-    cities = watchers[group.inverse + member].nonzero()[0] if group.inverse >= 0 else places[:0]
+    watchers = rest.space.variables.columns["watchers"]
+    positions = tour.spelling if isinstance(tour.spelling, Positions) else Positions(member[:0], -1)
+    places = watchers[positions.variable].nonzero()[0]
+    cities = watchers[positions.inverse + member].nonzero()[0] if positions.inverse >= 0 else places[:0]
     is_path, surcharges = costs.size > costs.cities, tour.folded.surcharges
     anchor, offset = (member.argsort()[tour.pin[0]], tour.pin[1]) if tour.pin else (0, 0)
     return Judge(
@@ -60,8 +60,8 @@ def new_judge(worker: Worker, tour: Tour) -> Judge:
         surcharges=surcharges,
         member=member,
         city=member.argsort(),
-        variable=variable,
-        inverse=group.inverse,
+        variable=positions.variable,
+        inverse=positions.inverse,
         places=places,
         cities=cities,
         is_priced=any(plan.level for plan in rest.plans),

@@ -12,7 +12,7 @@ from lsm.backends.tours.judge import as_members, as_order, assess, new_judge
 from lsm.backends.tours.kicks import iterate, new_kicks
 from lsm.backends.tours.population import Trip
 from lsm.backends.tours.ring import new_ring, write_out
-from lsm.compiler.tours import Tour
+from lsm.compiler.tours import Positions, Tour
 
 _NOISE = 0.85
 
@@ -24,6 +24,7 @@ class Solo:
         self.size, self.ring, self.judge = costs.size, new_ring(costs.size), new_judge(worker, tour)
         self.chains = new_chains(costs, near=near, ring=self.ring, judge=self.judge, search=self.search)
         self.chains.least_gain = 1e-12 * np.abs(near.cost).max()
+        self._is_permutation = isinstance(tour.spelling, Positions)
         self.kicks = new_kicks(self.chains)
         self.greedy = new_greedy(self.chains)
         self.best = self._start = self._reported = self._take_values()
@@ -96,13 +97,13 @@ class Solo:
         judge.anchor = self.best.anchor
         if present:
             self.take(self.best)
-        values[judge.variable] = as_members(judge, self.best.order)
-        report(self._reporter, self.worker, self.worker.with_positions(values))
+        self.tour.spelling.write(values, as_members(judge, self.best.order))
+        report(self._reporter, self.worker, values if self._is_permutation else self.worker.fitted(values))
         if present:
             self.take(present)
 
     def _take_values(self) -> Trip:
-        self.ring.order[:] = as_order(self.judge, self.search.value[self.judge.variable], self.size)
+        self.ring.order[:] = as_order(self.judge, self.tour.spelling.read(self.search.value), self.size)
         measure(self.chains)
         return self.trip()
 

@@ -8,8 +8,9 @@ from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import Array, lengths
 from lsm.compiler.structure.outline import Outline, Structure
 from lsm.compiler.tours.candidates import Candidates, find_candidates
-from lsm.compiler.tours.costs import Folded, fold
+from lsm.compiler.tours.costs import Folded, fold, from_table
 from lsm.compiler.tours.families import Family, Layout, within_limits
+from lsm.compiler.tours.links import Links, find_links
 
 _FEWEST = 11  # cities; with fewer, all tours are soon gone through
 _MOST_GROUPS = 4  # that are looked at
@@ -18,9 +19,26 @@ _MOST_PINS = 64
 _MANY_TIES = 64  # an objective whose arcs differ by no more leaves much to the next one
 
 
+@dataclass(frozen=True)
+class Positions:
+    """A tour that the model has as a permutation."""
+
+    variable: Array  # by position
+    inverse: int  # the first of the position variables, or -1
+
+    def write(self, values: Array, order: Array) -> None:
+        values[self.variable] = order
+        if self.inverse >= 0:
+            values[self.inverse + order] = np.arange(len(order))
+
+    def read(self, values: Array) -> Array:
+        order: Array = values[self.variable]
+        return order
+
+
 @dataclass(frozen=True, eq=False)
 class Tour(Structure):
-    group: int
+    spelling: Positions | Links
     folded: Folded
     candidates: Candidates
     scales: Array  # by level: its weight in the costs; 0 for objectives that are left to other methods
@@ -41,7 +59,11 @@ def find(outline: Outline) -> Tour | None:
             layouts = [Layout(support, a.terms, level, position) for level, a in enumerate(outline.levels)]
             if tour := _tour(outline, group, layouts):
                 return tour
-    return None
+    links = find_links(outline)
+    if links is None or len(links.cost) < _FEWEST:
+        return None
+    covered, folded = [np.ones(len(atoms), bool) for atoms in outline.levels], from_table(links.cost)
+    return Tour("tour", covered, links, folded, find_candidates(folded.costs), np.ones(len(covered)), None)
 
 
 def _tour(outline: Outline, group: int, layouts: list[Layout]) -> Tour | None:
@@ -82,7 +104,9 @@ def _tour(outline: Outline, group: int, layouts: list[Layout]) -> Tour | None:
     if sum(np.count_nonzero(~mask) for mask in covered) > _MOST_ASIDE * size:
         return None
     folded = fold(outline.analysis.support, families, scales, ends if is_path else None, size)
-    return Tour("tour", covered, group, folded, find_candidates(folded.costs), scales, pin)
+    groups = outline.groups
+    positions = Positions(groups.members[groups.offsets[group] :][:size], int(groups.inverse[group]))
+    return Tour("tour", covered, positions, folded, find_candidates(folded.costs), scales, pin)
 
 
 def _scales(outline: Outline, families: list[Family]) -> Array:

@@ -84,6 +84,23 @@ def fold(support: Support, families: list[Family], scales: Array, ends: Array | 
     sides = np.zeros((2, size)) if ends is None else ends.copy()
     base, symmetric = _base(support, general, scales, size)
     extra = _extra(support, local, scales, named, sides)
+    return _folded(base, symmetric, named, extra, sides, is_path=ends is not None)
+
+
+def from_table(cost: Array) -> Folded:
+    """A closed tour. An infinite cost, of either sign, comes to outweigh all the others."""
+    size, finite = len(cost), cost[np.isfinite(cost)]
+    vast = 2.0 ** np.ceil(np.log2(2 * size * np.abs(finite).max(initial=1)))
+    table = cost.clip(-vast, vast)
+    np.fill_diagonal(table, 0)
+    named, extra = np.zeros(0, np.int64), np.zeros((1, 1))
+    return _folded(*_tabulated(table), named, extra, np.zeros((2, size)), is_path=False)
+
+
+def _folded(
+    base: Distances, symmetric: bool, named: Array, extra: Array, sides: Array, is_path: bool
+) -> Folded:
+    size = base.size
     one_way = [_one_way(extra, np.append(0, named))]
     if len(base.table) and not symmetric:
         table = base.table.reshape(size, size)
@@ -107,7 +124,7 @@ def fold(support: Support, families: list[Family], scales: Array, ends: Array | 
     kind[named] = 1 + np.arange(len(named))
     costs = Costs(
         cities=size,
-        size=size if ends is None else size + 2,
+        size=size + 2 * is_path,
         directed=not symmetric,
         base=base,
         ends=sides[:, member].ravel(),
@@ -136,9 +153,12 @@ def _base(support: Support, families: list[Family], scales: Array, size: int) ->
         table += scales[0] * (summed(support, _scaled(rules, np.ones(1))).table > 0)
     square = table.reshape(size, size)
     np.fill_diagonal(square, 0)
-    return Distances(size=size, table=table, op=0, points=Points(coordinates=0)), np.array_equal(
-        square, square.T
-    )
+    return _tabulated(square)
+
+
+def _tabulated(table: Array) -> tuple[Distances, bool]:
+    base = Distances(size=len(table), table=table.ravel(), op=0, points=Points(coordinates=0))
+    return base, np.array_equal(table, table.T)
 
 
 def _extra(support: Support, families: list[Family], scales: Array, named: Array, sides: Array) -> Array:

@@ -26,6 +26,9 @@ SERVED = "constraint Partition(r)\n"
 LOADED = SERVED + "constraint load[k] <= 8 * n // K for k in V\n"
 STARTS = "var s[c in C]: ready[c]..ready[c] + 150\n"
 TRAVEL = "constraint s[a] + 5 + d[a, b] <= s[b] for k in V for (a, b) in pairwise(r[k])\n"
+ON_BOARD = """var l[c in C]: demand[c]..8 * n // K
+    constraint l[a] + demand[b] <= l[b] for k in V for (a, b) in pairwise(r[k])
+"""
 COVERED = {
     "plain": LOADED + "minimize sum(length)",
     "indices": LOADED
@@ -69,6 +72,24 @@ COVERED = {
     + "minimize sum(length) + sum(2 * max(0, s[c] - ready[c] - 20) for c in C)",
     "barred": LOADED
     + "constraint (a + b) % 5 != 0 for k in V for (a, b) in pairwise(r[k])\nminimize sum(length)",
+    "on board": SERVED + STARTS + TRAVEL + ON_BOARD + "minimize sum(length) + sum(l)",
+    "unloading": SERVED
+    + STARTS
+    + TRAVEL
+    + ON_BOARD.replace("+ demand[b]", "+ demand[b] - 4")
+    + "minimize sum(length)",
+    "exact load": SERVED + ON_BOARD.replace("<= l[b]", "== l[b]") + "minimize sum(length)",
+    "room left": SERVED
+    + """var l[C]: 0..8 * n // K
+        constraint l[b] == l[a] - demand[b] for k in V for (a, b) in pairwise(r[k])
+        constraint l[r[k][0]] == 8 * n // K - demand[r[k][0]] for k in V if len(r[k]) > 0
+        minimize sum(length)""",
+    "battery": SERVED
+    + ON_BOARD
+    + """var e[c in C]: d[c, 0]..400
+        constraint e[b] <= e[a] - d[a, b] for k in V for (a, b) in pairwise(r[k])
+        constraint e[r[k][0]] <= 400 - d[0, r[k][0]] for k in V if len(r[k]) > 0
+        minimize sum(length) - sum(e) / 50""",
     "bins": LOADED + "minimize sum(k * (load[k] > 0) for k in V)",
 }
 PARTLY = {
@@ -80,6 +101,15 @@ PARTLY = {
     + """constraint c in r[k] -> c + 9 in r[k] and position(r[k], c) < position(r[k], c + 9)
             for k in V for c in 1..9
         minimize sum(length)""",
+    "rides": SERVED
+    + STARTS.replace("150", "400")
+    + TRAVEL
+    + """constraint c in r[k] -> c + 9 in r[k] and position(r[k], c) < position(r[k], c + 9)
+            for k in V for c in 1..9
+        let boards[c in C] = demand[c] if c <= 9 else -demand[c - 9] if c <= 18 else 0
+        var l[c in C]: max(0, boards[c])..12
+        constraint l[a] + boards[b] <= l[b] for k in V for (a, b) in pairwise(r[k])
+        minimize sum(length)""",
     "together": LOADED + "constraint (1 in r[k]) == (2 in r[k]) for k in V\nminimize sum(length)",
     "balance": LOADED + "minimize sum(length) + sum(load[k] * load[k] for k in V)",
     "types": SERVED
@@ -87,6 +117,9 @@ PARTLY = {
         constraint load[k] <= (5 + 5 * big[k]) * n // K for k in V
         minimize sum(length) + 40 * sum(big)""",
     "makespan": LOADED + STARTS + TRAVEL + "minimize sum(length) + max(s)",
+    "exact unloading": SERVED
+    + ON_BOARD.replace("+ demand[b] <=", "+ demand[b] - 4 ==").replace("demand[c]..", "0..")
+    + "minimize sum(length)",
     "optional": """constraint Disjoint(r)
         constraint (1 in r[1]) != (2 in r[2])
         maximize 9 * sum(load) - sum(length)""",
@@ -114,7 +147,7 @@ def router_of(name, n=24, lists=4):
 def figures(router):
     fleet, lists = router.fleet, router.fleet.routes.columns
     placed = fleet.owner >= 0
-    times = fleet.timings.columns[placed[: len(fleet.timings)]].tolist()
+    times = fleet.timings.columns[np.tile(placed, fleet.chains)].tolist()
     parts = (
         fleet.amount,
         fleet.leg[placed],
@@ -171,6 +204,24 @@ def test_running_figures(name):
 @pytest.mark.parametrize("name", ["membership", "skipped", "windows"])
 def test_any_number_of_lists(name, lists):
     check_trials(router_of(name, n=50, lists=lists))
+
+
+def test_a_couple_is_placed_at_the_promised_price():
+    router, rng = router_of("rides"), np.random.default_rng(0)
+    fleet, wrecker = router.fleet, router.wrecker
+    assert wrecker.second[:9].tolist() == list(range(9, 18))
+    for first in rng.integers(9, size=40):
+        owner, rank = fleet.owner.copy(), fleet.rank.copy()
+        for member in (first, first + 9):
+            rank -= (owner == owner[member]) & (rank > rank[member])
+            owner[member] = -1
+        router.fleet.warp_weight, router.judge.has_side, router.side.exists = rng.random(), False, False
+        router.arrange(owner, rank, router.judge.best_others)
+        before, wrecker.loose[0], wrecker.count = energy(router), first + 9, 1
+        assert recreate.recreate(wrecker, router.worker.search, math.inf)
+        assert energy(router) - before == pytest.approx(wrecker.least)
+        assert fleet.owner[first] == fleet.owner[first + 9]
+        assert fleet.rank[first] < fleet.rank[first + 9]
 
 
 def test_arcs_from_a_formula(monkeypatch):

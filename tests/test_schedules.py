@@ -45,6 +45,11 @@ JOB_SHOPS = {
         {STARTS.replace("s[J, K]: 0", "s[j in J, k in K]: sum(p[j, i] for i in 1..k - 1)")} {JOBS}
         constraint e[i, a] <= s[j, b] or e[j, b] <= s[i, a] {PAIRS} {MAKESPAN}""",
     "implied": f"{STARTS} {JOBS} constraint e[i, a] > s[j, b] -> e[j, b] <= s[i, a] {PAIRS} {MAKESPAN}",
+    "no overlap": f"""
+        {STARTS} {JOBS} constraint min(e[i, a], e[j, b]) - max(s[i, a], s[j, b]) <= 0 {PAIRS} {MAKESPAN}""",
+    "span": f"""
+        {STARTS} {JOBS} {MAKESPAN}
+        constraint max(e[i, a], e[j, b]) - min(s[i, a], s[j, b]) >= p[i, a] + p[j, b] {PAIRS}""",
     "big M": f"""
         {STARTS} {JOBS} var y[J, J, K]: bool
         constraint e[i, a] <= s[j, b] + 300 * y[i, j, a] and e[j, b] <= s[i, a] + 300 * (1 - y[i, j, a])

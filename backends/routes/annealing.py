@@ -64,12 +64,10 @@ def level_peaks(annealer: Annealer, judge: Judge, search: Search) -> None:
     for place in range(len(fleet.routes)):
         mean += fleet.amount[place * fleet.width + judge.peak_column] / len(fleet.routes)
     level = peak - uniform(search) ** 2 * (peak - mean) - annealer.temperature / judge.peak_price
+    slope = judge.peak_price * math.pow(_FIRST_PEAK_PRICE, max(1 - annealer.done / _STRICT_FROM, 0.0))
     for place in range(len(fleet.routes)):
         gauge = fleet.gauges[place * fleet.width + judge.peak_column]
-        gauge.limit, gauge.slope = (
-            level,
-            judge.peak_price * math.pow(_FIRST_PEAK_PRICE, max(1 - annealer.done / _STRICT_FROM, 0.0)),
-        )
+        gauge.limit, gauge.slope = level, slope
 
 
 @entry

@@ -77,10 +77,8 @@ class Coolings:
         # Of ranked objectives the last sets the pace, but arcs that count in an earlier one need heat too.
         for scale in router.routes.scales[1:-1]:
             units = np.round(costs / scale)
-            costs, self._least_hot = (
-                costs - units * scale,
-                max(self._least_hot, _RANK_HEAT * scale * units.any()),
-            )
+            costs = costs - units * scale
+            self._least_hot = max(self._least_hot, _RANK_HEAT * scale * units.any())
         arcs = _mean_size(costs - costs.min(initial=np.inf))
         members = _mean_size(layout.by_member(router.routes, router.deals, "members", 0))
         prizes = _PRIZE_HEAT * members * router.wrecker.has_spare

@@ -1,8 +1,8 @@
 """Moves that cut one or two routes and join the pieces anew, priced from running sums along the routes."""
 
 from lsm.backends.engine.search import Search
-from lsm.backends.routes.fleet import NOBODY, Fleet, arc, charge, energy_of, link, touch
-from lsm.backends.routes.timing import arrival, warp_onward
+from lsm.backends.routes.fleet import NOBODY, Fleet, arc, charge, energy_of, link, pace_of, touch
+from lsm.backends.routes.timing import arrival, timing_of, warp_onward, window_of
 from lsm.backends.routes.verdict import Judge, side_slack
 from lsm.compiler.native import Indices, Records, Struct, call, entry, kernel
 from lsm.compiler.proximity.state import below, random_bits
@@ -52,10 +52,8 @@ def sum_up(splicer: Splicer, place: int) -> None:
         for rank in range(route.length):
             member, before = fleet.stop[route.base + rank], fleet.stop[route.base + max(rank - 1, 0)]
             if rank and gauge.stride:
-                onward, backward = (
-                    onward + arc(fleet, gauge, before, member),
-                    backward + arc(fleet, gauge, member, before),
-                )
+                onward += arc(fleet, gauge, before, member)
+                backward += arc(fleet, gauge, member, before)
             weights += fleet.table[gauge.members + member]
             sums = splicer.sums[member * fleet.width + column]
             sums.weights, sums.onward, sums.backward = weights, onward, backward
@@ -84,10 +82,8 @@ def within(splicer: Splicer, gauge: Gauge, column: int, piece: Piece, head: int,
     if own.arcs != gauge.arcs or own.members != gauge.members:
         for step in range(1, abs(piece.last - piece.first) + 1):
             member = member_of(fleet, piece, step)
-            amount, head = (
-                amount + link(fleet, gauge, head, member) + fleet.table[gauge.members + member],
-                member,
-            )
+            amount += link(fleet, gauge, head, member) + fleet.table[gauge.members + member]
+            head = member
         return float(amount)
     start, end = splicer.sums[head * fleet.width + column], splicer.sums[tail * fleet.width + column]
     if piece.first <= piece.last:
@@ -111,16 +107,16 @@ def amount_of(splicer: Splicer, place: int, column: int, low: int, high: int) ->
 
 
 @kernel
-def warp_of(splicer: Splicer, place: int, low: int, high: int) -> float:
+def warp_of(splicer: Splicer, chain: int, place: int, low: int, high: int) -> float:
     """Only the pieces between a route's own start and the end of a like route are walked."""
     fleet = splicer.judge.fleet
-    pace, before, start, warp = fleet.paces[place], NOBODY, 0.0, 0.0
+    pace, before, start, warp = pace_of(fleet, chain, place), NOBODY, 0.0, 0.0
     for index in range(low, high):
         piece = splicer.pieces[index]
-        route, own = fleet.routes[piece.place], fleet.paces[piece.place]
+        route, own = fleet.routes[piece.place], pace_of(fleet, chain, piece.place)
         if index == low and piece.first == 0 and piece.place == place:
             before = fleet.stop[route.base + piece.last]
-            start, warp = fleet.timings[before].early, fleet.timings[before].before
+            start, warp = timing_of(fleet, pace, before).early, timing_of(fleet, pace, before).before
         elif (
             index == high - 1
             and piece.last == route.length - 1
@@ -132,7 +128,7 @@ def warp_of(splicer: Splicer, place: int, low: int, high: int) -> float:
             for step in range(abs(piece.last - piece.first) + 1):
                 member = member_of(fleet, piece, step)
                 ready = arrival(fleet, pace, before, start, member)
-                before, start = member, min(ready, fleet.windows[member].close)
+                before, start = member, min(ready, window_of(fleet, pace, member).close)
                 warp += ready - start
     return warp + warp_onward(fleet, pace, before, start, NOBODY)
 
@@ -142,12 +138,13 @@ def price_pieces(splicer: Splicer, bound: float) -> float:
     """The change in energy if nobody were late any more, or some lesser figure that passes the bound."""
     fleet, lists = splicer.judge.fleet, 1 + (splicer.other != splicer.one)
     change = -energy_of(fleet, splicer.one) - (energy_of(fleet, splicer.other) if lists > 1 else 0.0)
-    for column in range(fleet.width + (len(fleet.windows) > 0)):
+    for column in range(fleet.width + fleet.chains):
         for turn in range(lists):
             place, low = (splicer.other, splicer.split) if turn else (splicer.one, 0)
             high = splicer.split if turn + 1 < lists else splicer.count
-            if column == fleet.width:
-                change += fleet.warp_weight * warp_of(splicer, place, low, high)
+            if column >= fleet.width:
+                weight = fleet.warp_weight * pace_of(fleet, column - fleet.width, place).weight
+                change += weight * warp_of(splicer, column - fleet.width, place, low, high)
             else:
                 amount = amount_of(splicer, place, column, low, high)
                 change += charge(fleet.gauges[place * fleet.width + column], amount) if column else amount
@@ -217,12 +214,8 @@ def propose(splicer: Splicer, search: Search) -> None:
     fleet, splicer.count = splicer.judge.fleet, 0
     member = below(search, len(fleet.owner))
     other = splicer.near[member * splicer.breadth + below(search, min(splicer.breadth, _NEAREST))]
-    splicer.one, splicer.other, here, there = (
-        fleet.owner[member],
-        fleet.owner[other],
-        fleet.rank[member],
-        fleet.rank[other],
-    )
+    splicer.one, splicer.other = fleet.owner[member], fleet.owner[other]
+    here, there = fleet.rank[member], fleet.rank[other]
     if splicer.one == NOBODY or fleet.routes[splicer.one].is_frozen:
         return
     if splicer.other == NOBODY or below(search, 16) == 0:  # the start of any list, such as an empty one
@@ -244,10 +237,8 @@ def carry_out(splicer: Splicer) -> None:
         touch(fleet, place)
     fleet.routes[splicer.one].length = fleet.routes[splicer.other].length = 0
     for index in range(splicer.count):
-        piece, route = (
-            splicer.pieces[index],
-            fleet.routes[splicer.one if index < splicer.split else splicer.other],
-        )
+        piece = splicer.pieces[index]
+        route = fleet.routes[splicer.one if index < splicer.split else splicer.other]
         saved = fleet.routes[piece.place].saved
         for step in range(abs(piece.last - piece.first) + 1):
             rank = piece.first + step if piece.first <= piece.last else piece.first - step

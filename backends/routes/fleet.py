@@ -15,7 +15,7 @@ class Route(Struct):
     base: int  # in `Fleet.stop`
     length: int
     home: float  # the first gauge's link from the last member on
-    warp: float  # by how much its members would have to start before they can
+    warp: float  # by how much its members would have to start before they can, over all chains
     lateness: float  # what late starts cost
     saved: int  # where the trial keeps its former members, or -1 if untouched
     former: int  # length
@@ -30,7 +30,7 @@ class Route(Struct):
 
 
 class Timing(Struct):
-    """By member, its earliest and its latest start, and the warp up to it and from it on."""
+    """By chain and member, its earliest and its latest start, and the warp up to it and from it on."""
 
     early: float
     late: float
@@ -47,6 +47,7 @@ class Fleet(Struct):
     measured: float
     windows: Records[Window]
     paces: Records[Pace]
+    chains: int
     warp_weight: float
     has_rates: int
     retime: int
@@ -108,6 +109,30 @@ def charge(gauge: Gauge, amount: float) -> float:
 
 
 @kernel
+def flat_charge(fleet: Fleet, place: int, member: int) -> float:
+    """What a member costs a list wherever it stands."""
+    first = place * fleet.width
+    added = fleet.table[fleet.gauges[first].members + member]
+    for at in range(first + 1, first + fleet.width if fleet.routes[place].length else first):
+        gauge, amount = fleet.gauges[at], fleet.amount[at]
+        if gauge.is_flat:
+            added += charge(gauge, amount + fleet.table[gauge.members + member]) - charge(gauge, amount)
+    return float(added)
+
+
+@kernel
+def ordered_charge(fleet: Fleet, place: int, before: int, member: int, after: int) -> float:
+    """What it costs by the other limits, between two members."""
+    added = 0.0
+    for at in range(place * fleet.width + 1, (place + 1) * fleet.width):
+        gauge, amount = fleet.gauges[at], fleet.amount[at]
+        if not (gauge.is_flat and fleet.routes[place].length):
+            raised = amount + detour(fleet, gauge, before, member, after)
+            added += charge(gauge, raised) - charge(gauge, amount)
+    return added
+
+
+@kernel
 def member_at(fleet: Fleet, route: Route, rank: int) -> int:
     return int(fleet.stop[route.base + rank]) if 0 <= rank < route.length else NOBODY
 
@@ -136,13 +161,18 @@ def refresh_times(fleet: Fleet, place: int, low: int, high: int) -> None:
 
 
 @kernel
-def copy_timing(source: Timing, target: Timing) -> None:
-    target.early, target.late, target.before, target.after = (
-        source.early,
-        source.late,
-        source.before,
-        source.after,
-    )
+def pace_of(fleet: Fleet, chain: int, place: int) -> Pace:
+    return fleet.paces[chain * len(fleet.routes) + place]
+
+
+@kernel
+def copy_timings(fleet: Fleet, route: Route, sources: Records[Timing], targets: Records[Timing]) -> None:
+    for chain in range(fleet.chains):
+        for rank in range(route.length):
+            at = chain * len(fleet.owner) + fleet.stop[route.base + rank]
+            source, target = sources[at], targets[at]
+            target.early, target.late = source.early, source.late
+            target.before, target.after = source.before, source.after
 
 
 @kernel
@@ -157,8 +187,7 @@ def touch(fleet: Fleet, place: int) -> None:
     for rank in range(route.length):
         member = fleet.stop[route.base + rank]
         fleet.saved_stop[route.saved + rank], fleet.saved_leg[route.saved + rank] = member, fleet.leg[member]
-        if len(fleet.timings):
-            copy_timing(fleet.timings[member], fleet.saved_timings[member])
+    copy_timings(fleet, route, fleet.timings, fleet.saved_timings)
     route.former_warp, route.former_lateness = route.warp, route.lateness
     fleet.saved_leg[route.saved + route.length] = route.home
     fleet.saved += route.length + 1
@@ -184,8 +213,7 @@ def restore(fleet: Fleet) -> None:
             member = fleet.saved_stop[route.saved + rank]
             fleet.stop[route.base + rank], fleet.leg[member] = member, fleet.saved_leg[route.saved + rank]
             fleet.owner[member], fleet.rank[member] = place, rank
-            if len(fleet.timings):
-                copy_timing(fleet.saved_timings[member], fleet.timings[member])
+        copy_timings(fleet, route, fleet.saved_timings, fleet.timings)
         for at in range(place * fleet.width, (place + 1) * fleet.width):
             fleet.amount[at] = fleet.saved_amount[at]
         route.warp, route.lateness = route.former_warp, route.former_lateness

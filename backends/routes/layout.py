@@ -58,10 +58,8 @@ def arc_traits(routes: Routes, deals: Deals, formula: Distances, near: Array) ->
             middle = rng.integers(len(table), size=_SAMPLES)
             tail, head = near[first + middle, rng.integers(BREADTH, size=(2, _SAMPLES))] - first
             short_cuts = table[tail, middle] + table[middle, head] < 0.8 * table[tail, head]
-            is_symmetric, is_metric = (
-                is_symmetric and (table == table.T).all(),
-                is_metric and short_cuts.mean() < 0.01,
-            )
+            is_symmetric &= (table == table.T).all()
+            is_metric &= short_cuts.mean() < 0.01
     return np.array([is_symmetric, is_metric])
 
 
@@ -80,6 +78,6 @@ def orders(routes: Routes, deals: Deals) -> Array:
     bulks = [-by_member(routes, deals, "members", column) for column in limits]
     bulks = [bulk for bulk in bulks if np.ptp(bulk)] or [by_member(routes, deals, "members", 0)]
     keys = [-far, -far, far, *[0 * far] * 4, *(bulks * 4)[: max(4, len(bulks))]]
-    if len(windows := routes.windows.columns):
+    if len(windows := routes.windows.columns[: len(routes.required)]):
         keys += [windows["close"] - windows["open"]] * 3
     return np.array(keys)

@@ -5,36 +5,22 @@ import math
 from lsm.backends.engine.search import Search
 from lsm.backends.routes.fleet import (
     NOBODY,
-    Fleet,
-    charge,
-    detour,
     energy_change,
+    flat_charge,
     insert,
     link,
     member_at,
+    ordered_charge,
     restore,
     touch,
 )
-from lsm.backends.routes.ruin import FEW_LISTS, SETTLED, SHORT_LIST, Wrecker
+from lsm.backends.routes.ruin import FEW_LISTS, SETTLED, SHORT_LIST, Wrecker, offer_place
 from lsm.backends.routes.timing import delay, timely_ranks
 from lsm.backends.routes.verdict import side_slack
 from lsm.compiler.native import call, entry, kernel
 from lsm.compiler.proximity.state import below, random_bits
 
 _REACH = 20  # how many of a member's neighbours lead to places to try
-_BLINK = 100  # one better place in so many is overlooked
-
-
-@kernel
-def flat_charge(fleet: Fleet, place: int, member: int) -> float:
-    """What a member costs a list wherever it stands."""
-    first = place * fleet.width
-    added = fleet.table[fleet.gauges[first].members + member]
-    for at in range(first + 1, first + fleet.width if fleet.routes[place].length else first):
-        gauge, amount = fleet.gauges[at], fleet.amount[at]
-        if gauge.is_flat:
-            added += charge(gauge, amount + fleet.table[gauge.members + member]) - charge(gauge, amount)
-    return float(added)
 
 
 @kernel
@@ -71,19 +57,13 @@ def scan(wrecker: Wrecker, search: Search, place: int, member: int, low: int, hi
         outward = link(fleet, linear, member, after)
         added = flat + inward + outward - (route.home if after == NOBODY else fleet.leg[after])
         if added < wrecker.least:
-            for at in range(first + 1, first + fleet.width):
-                gauge, amount = fleet.gauges[at], fleet.amount[at]
-                if not (gauge.is_flat and route.length):
-                    added += charge(gauge, amount + detour(fleet, gauge, before, member, after)) - charge(
-                        gauge, amount
-                    )
+            added += ordered_charge(fleet, place, before, member, after)
             if len(wrecker.ties):
                 added += tie_charge(wrecker, place, member, rank) - tied
             if len(fleet.windows):
                 added += delay(fleet, place, rank, before, member, after)
-                search.work += 6
-            if added < wrecker.least and (wrecker.place == NOBODY or below(search, _BLINK)):
-                wrecker.least, wrecker.place, wrecker.rank = added, place, rank
+                search.work += 6 * fleet.chains
+            offer_place(wrecker, search, added, place, rank)
         if after != NOBODY:
             inward = outward if wrecker.is_symmetric else link(fleet, linear, after, member)
         before = after
@@ -126,7 +106,10 @@ def find_place(wrecker: Wrecker, search: Search, member: int) -> None:
             low = high = route.length * (random_bits(search) & 1)
         else:
             low, high = fleet.rank[other], fleet.rank[other] + 1
-        scan(wrecker, search, place, member, low, high)
+        if wrecker.companion != NOBODY:
+            call(wrecker.scan_couple, wrecker, place, low, high)
+        else:
+            scan(wrecker, search, place, member, low, high)
     search.work += 2 * reach
 
 
@@ -137,7 +120,7 @@ def open_any(wrecker: Wrecker, search: Search, member: int) -> None:
     for _ in range(FEW_LISTS):
         place = first + below(search, wrecker.first_list[wrecker.deal[member] + 1] - first)
         if not (fleet.routes[place].length or fleet.routes[place].is_frozen):
-            wrecker.place, wrecker.rank, wrecker.least = place, 0, 0.0
+            wrecker.place, wrecker.rank, wrecker.second_rank, wrecker.least = place, 0, 1, 0.0
             break
 
 
@@ -154,6 +137,11 @@ def recreate(wrecker: Wrecker, search: Search, bound: float) -> int:
     room = bound + side_slack(judge) - energy_change(fleet) if wrecker.only_adds else math.inf
     for index in range(wrecker.count):
         member = wrecker.loose[index]
+        if fleet.owner[member] != NOBODY:  # it came along with another
+            continue
+        first, second = wrecker.first[member], wrecker.second[member]
+        is_couple = first != NOBODY and fleet.owner[first] == fleet.owner[second]
+        member, wrecker.companion = first if is_couple else member, second if is_couple else NOBODY
         is_required = wrecker.required[member]
         wrecker.place, wrecker.least = NOBODY, room if is_required or index < forced else 0.0
         if not is_required and judge.has_side and below(search, 4) == 0:
@@ -164,8 +152,10 @@ def recreate(wrecker: Wrecker, search: Search, bound: float) -> int:
             call(wrecker.find_place, wrecker, search, member)
         if wrecker.place != NOBODY:
             touch(fleet, wrecker.place)
-            insert(fleet, wrecker.place, wrecker.rank, member)
-            search.work += 30 + (1 + 2 * (len(fleet.windows) > 0)) * fleet.routes[wrecker.place].length
+            for turn in range(1 + is_couple):
+                rank = wrecker.second_rank if turn else wrecker.rank
+                insert(fleet, wrecker.place, rank, second if turn else member)
+                search.work += 30 + (1 + 2 * fleet.chains) * fleet.routes[wrecker.place].length
             room -= wrecker.least
         elif is_required:
             restore(fleet)

@@ -9,7 +9,7 @@ from lsm.backends.engine.reports import Reporter, report
 from lsm.backends.engine.search import reset
 from lsm.backends.engine.worker import Worker
 from lsm.backends.parts.heat import QUANTILES
-from lsm.backends.routes import exchanges, fleet, layout, recreate, ruin, timing, verdict
+from lsm.backends.routes import couples, exchanges, fleet, layout, recreate, ruin, timing, verdict
 from lsm.backends.routes.annealing import Annealer
 from lsm.backends.routes.fleet import NOBODY, Fleet, Route, Timing
 from lsm.backends.routes.side import Side
@@ -17,6 +17,7 @@ from lsm.compiler.columns import Array, offsets_of, owners
 from lsm.compiler.native import Records
 from lsm.compiler.routes import Routes
 from lsm.compiler.routes.gauges import HARD, PEAK, Gauge
+from lsm.compiler.routes.lags import NEVER
 
 _FORBIDDING = 1e9  # a weight with which the first routes break a limit only if they must
 _TIE_WEIGHT, _LIGHTEST = 10, 0.01  # against the weights that limits start with
@@ -61,6 +62,7 @@ class Router:
             measure=fleet.measure.load() if (gauges.columns["stride"] < 0).any() else 0,
             windows=routes.windows,
             paces=routes.paces,
+            chains=len(routes.paces) // lists,
             has_rates=routes.windows.columns["rate"].any(),
             retime=timing.retime.load() if len(routes.windows) else 0,
             routes=Records(Route, lists, base=bases[:-1], saved=-1),
@@ -102,6 +104,9 @@ class Router:
         gains = any(
             layout.by_member(routes, deals, "members", column).min() < 0 for column in range(routes.width)
         )
+        gauges, gaps = routes.gauges.columns, routes.paces.columns["least_gap"]
+        gains |= bool(len(routes.ties) or gauges["fill"].any() or ((gaps < 0) & (gaps > NEVER / 2)).any())
+        first, second = couples.couples_of(routes)
         return ruin.Wrecker(
             judge=self.judge,
             near=self.near.ravel(),
@@ -115,14 +120,15 @@ class Router:
             ties=routes.ties,
             is_symmetric=is_symmetric,
             is_metric=is_metric,
-            lists_differ=(
-                routes.gauges.columns.reshape(-1, routes.width) != routes.gauges.columns[: routes.width]
-            ).any(),
+            lists_differ=(gauges.reshape(-1, routes.width) != gauges[: routes.width]).any(),
             has_spare=not routes.required.all(),
-            only_adds=is_metric
-            and not (gains or len(routes.ties) or routes.gauges.columns["fill"].any())
-            and routes.required.all(),
+            only_adds=is_metric and not gains and routes.required.all(),
             find_place=recreate.find_place.load(),
+            search=self.worker.search,
+            first=first,
+            second=second,
+            scan_couple=couples.scan_couple.load() if (first != NOBODY).any() else 0,
+            start=self.fleet.chains,
             loose=members,
             came_from=np.full(members, ruin.SETTLED),
         )
@@ -182,7 +188,7 @@ class Router:
             own = gauges[column :: fleet.width]
             added = np.abs(fleet.amount[column :: fleet.width] - own["const"]).sum() / len(fleet.owner)
             own["slope"][own["rule"] == HARD] = lightest[column] = price / (added or 1)
-        windows = fleet.windows.columns
+        windows = fleet.windows.columns[: len(fleet.owner)]
         fleet.warp_weight = (
             price / max(1, np.median(windows["close"] - windows["open"]) / 10) if len(windows) else 0
         )
@@ -198,11 +204,12 @@ class Router:
         judge.is_news = False
 
     def _values(self, owner: Array, rank: Array, starts: Array, others: Array) -> Array:
-        worker, deals, variables = self.worker, self.deals, self.routes.windows.columns["variable"]
+        worker, deals, windows = self.worker, self.deals, self.routes.windows.columns
+        variables = windows["variable"]
         values, placed = worker.search.value.copy(), (owner != NOBODY).nonzero()[0]
         placed = placed[np.lexsort((rank[placed], owner[placed]))]
         deals.write(values, owner[placed], placed - deals.member_offsets[self.wrecker.deal[placed]])
-        starts = starts - self.routes.windows.columns["origin"]
+        starts = (starts - windows["origin"]) * windows["direction"]
         values[variables[variables >= 0]], values[self.side.others] = starts[variables >= 0], others
         values[self.routes.pinned] = worker.problem.space.variables.columns["low"][self.routes.pinned]
         return worker.with_positions(values)

@@ -14,11 +14,13 @@ from lsm.compiler.routes.ties import Tie
 SETTLED = NOBODY - 1
 REMOVALS = 10  # on average
 _OPENING = 0.04  # the share of trials that start a new route
+_BLINK = 100  # one better place in so many is overlooked
 FEW_LISTS, SHORT_LIST = 12, 40  # these are gone through whole
 
 
 class Wrecker(Struct):
     judge: Judge
+    search: Search  # for `scan_couple`, since a call has room for only four arguments
     near: Indices  # for each member `breadth` others of its deal, the nearest first
     breadth: int
     deal: Indices  # by member
@@ -36,6 +38,10 @@ class Wrecker(Struct):
     only_adds: int  # whether no insertion lowers the energy
     longest: float  # string
     find_place: int
+    # By member, those of its couple. See `couples`.
+    first: Indices
+    second: Indices
+    scan_couple: int
 
     loose: Indices
     count: int
@@ -46,6 +52,18 @@ class Wrecker(Struct):
     least: float
     place: int
     rank: int
+    companion: int  # the second of its couple if that goes along, or NOBODY
+    second_rank: int
+    start: Reals  # by chain, on the way from one to the other
+
+
+@kernel
+def offer_place(wrecker: Wrecker, search: Search, added: float, place: int, rank: int) -> bool:
+    """Returns whether it is now the best."""
+    if added >= wrecker.least or (wrecker.place != NOBODY and not below(search, _BLINK)):
+        return False
+    wrecker.least, wrecker.place, wrecker.rank = added, place, rank
+    return True
 
 
 @kernel
@@ -65,10 +83,8 @@ def remove_string(wrecker: Wrecker, search: Search, member: int, whole: int) -> 
         count = route.length
     if 1 < count < route.length and random_bits(search) < 0:
         spared = 1 + below(search, min(route.length - count, 1 + below(search, 4 * FEW_LISTS)))
-    low, high = (
-        max(fleet.rank[member] - count - spared + 1, 0),
-        min(fleet.rank[member], route.length - count - spared),
-    )
+    low = max(fleet.rank[member] - count - spared + 1, 0)
+    high = min(fleet.rank[member], route.length - count - spared)
     first, leading = low + below(search, high - low + 1), 1 + below(search, count - 1) if spared else count
     touch(fleet, place)
     for part in range(2 if spared else 1):

@@ -53,12 +53,12 @@ def tell_side(judge: Judge, place: int) -> None:
     for rank in range(route.length):
         member = fleet.stop[route.base + rank]
         definer.line[rank] = member - deal.first_member
-        if len(fleet.windows) and fleet.windows[member].variable >= 0:
-            put(
-                judge.side,
-                fleet.windows[member].variable,
-                int(fleet.timings[member].early - fleet.windows[member].origin),
-            )
+        for chain in range(fleet.chains):
+            at = chain * len(fleet.owner) + member
+            window = fleet.windows[at]
+            if window.variable >= 0:
+                start = fleet.timings[at].early - window.origin
+                put(judge.side, window.variable, int(window.direction * start))
     definer.length = route.length
     call(definer.describe, definer, judge.side, judge.deal[place], place - deal.first_list)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsm.compiler.circuit import Op, Terms
-from lsm.compiler.columns import Array
+from lsm.compiler.columns import Array, distinct, join
 from lsm.compiler.native import Records, Struct
 from lsm.compiler.routes.gauges import Gauge, find_gauges
 from lsm.compiler.routes.guidance import guided
@@ -18,9 +18,10 @@ from lsm.compiler.tabular import TooLarge
 
 
 class Window(Struct):
-    """When a member may start, on a clock common to all, and what each unit past `due` costs."""
+    """When a member may start, on the clock of one chain, and what each unit past `due` costs."""
 
     variable: int  # or -1
+    direction: float  # -1 if that falls as time goes on
     origin: float  # the time at which that is 0
     open: float
     close: float
@@ -29,18 +30,20 @@ class Window(Struct):
 
 
 class Pace(Struct):
-    """The origins of a list's gaps, releases and deadlines."""
+    """Of one list in one chain: the origins of its windows, gaps, releases and deadlines."""
 
+    windows: int
     gaps: int
     stride: int
     release: int
     deadline: int
     least_gap: float
+    weight: float  # of its warp, against that of the first chain
 
 
 @dataclass(frozen=True, eq=False)
 class Routes(Structure):
-    """Without lags, `windows` and `paces` are empty."""
+    """`windows` are by chain and member, and `paces` by chain and list."""
 
     scales: Array  # by level: each objective outweighs those after it
     gauges: Records[Gauge]
@@ -59,15 +62,19 @@ def find(outline: Outline) -> Routes | None:
         return None
     reading, scales = Reading(outline, outline.measures), _scales(outline)
     gauges = guided(find_gauges(reading, scales), outline.measures)
-    lags, tables = find_lags(reading), Tables(reading)
+    chains, tables = find_lags(reading), Tables(reading)
     try:
         tables.fill(gauges.records.columns, gauges.width, gauges.parts)
     except TooLarge:
         return None
-    windows, paces = Records(Window, 0), Records(Pace, 0)
-    if lags:
-        gauges.covered[0] |= lags.covered
-        windows, paces = _windows(reading, lags, scales, gauges.covered), _paces(reading, lags, tables)
+    members, lists = len(reading.deal_of), len(reading.deals.deal_of)
+    windows, paces = Records(Window, len(chains) * members), Records(Pace, len(chains) * lists)
+    for number, lags in enumerate(chains):
+        gauges.covered[0] |= lags.covered | lags.tight
+        _fill_windows(windows.columns.reshape(-1, members)[number], reading, lags, scales, gauges.covered)
+        own = paces.columns.reshape(-1, lists)[number]
+        own["windows"], own["weight"] = number * members, _breadth(chains[0]) / _breadth(lags)
+        _fill_paces(own, reading, lags, tables)
     return Routes(
         "routes",
         gauges.covered,
@@ -78,8 +85,8 @@ def find(outline: Outline) -> Routes | None:
         gauges.required,
         windows,
         paces,
-        lags.pinned if lags else np.zeros(0, np.int64),
-        *find_ties(reading, lags, gauges.covered, scales),
+        distinct(join([np.array(lags.pinned) for lags in chains])),
+        *find_ties(reading, chains[0] if chains else None, gauges.covered, scales),
     )
 
 
@@ -91,52 +98,47 @@ def _scales(outline: Outline) -> Array:
     return scales
 
 
-def _windows(reading: Reading, lags: Lags, scales: Array, covered: list[Array]) -> Records[Window]:
+def _breadth(lags: Lags) -> float:
+    return max(float(np.median(lags.high - lags.low)), 1)
+
+
+def _fill_windows(windows: Array, reading: Reading, lags: Lags, scales: Array, covered: list[Array]) -> None:
     """Also covers limits that the windows keep, and one cost of each start, linear from some time on."""
-    outline, has_start = reading.outline, lags.start >= 0
-    low, high = (np.where(has_start, ends[lags.start], 0) for ends in (outline.low, outline.high))
-    windows = Records(
-        Window,
-        len(has_start),
-        variable=lags.start,
-        origin=lags.origin,
-        open=low + lags.origin,
-        close=high + lags.origin,
-    )
+    has_start, low, high = lags.start >= 0, lags.low, lags.high
+    windows["variable"], windows["direction"], windows["origin"] = lags.start, lags.direction, lags.origin
+    windows["open"], windows["close"] = low + lags.origin, high + lags.origin
     member = np.full(len(reading.role), -1)
     member[lags.start[has_start]] = has_start.nonzero()[0]
     for level, terms in enumerate(reading.levels):
         late, kind = reading.limited(Terms(terms.node, terms.coef, 0 * terms.const))
         owner = member[reading.only_variable(late.node)]
         is_start = (owner >= 0) & (reading.circuit.op[late.node] == Op.VARIABLE)
+        late = Terms(late.node, late.coef * lags.direction[owner], late.const)
         if not level:
             ends = late.coef * np.where(late.coef > 0, high[owner], low[owner]) + late.const
             covered[0] |= is_start & (terms.const == 0) & (ends <= 0)
             continue
         fits = is_start & (kind != Op.STEP) & (late.coef > 0)
-        atoms = (fits & (windows.columns["rate"][owner] == 0)).nonzero()[0]
+        atoms = (fits & (windows["rate"][owner] == 0)).nonzero()[0]
         atoms = atoms[np.unique(owner[atoms], return_index=True)[1]]
         rate = late.coef * np.where(kind == Op.HINGE, terms.coef, 1) * scales[level]
-        windows.columns["rate"][owner[atoms]] = rate[atoms]
-        windows.columns["due"][owner[atoms]] = (
-            lags.origin[owner[atoms]] - late.const[atoms] / late.coef[atoms]
-        )
+        windows["rate"][owner[atoms]] = rate[atoms]
+        due = np.where(kind[atoms] == Op.HINGE, -late.const[atoms] / late.coef[atoms], low[owner[atoms]])
+        windows["due"][owner[atoms]] = lags.origin[owner[atoms]] + due
         covered[level][atoms] = True
-    return windows
 
 
-def _paces(reading: Reading, lags: Lags, tables: Tables) -> Records[Pace]:
+def _fill_paces(paces: Array, reading: Reading, lags: Lags, tables: Tables) -> None:
     deals, members = reading.deals, len(reading.deal_of)
     never, always = (tables.add(np.full(members, limit), 0) for limit in (NEVER, -NEVER))
-    paces = Records(Pace, len(deals.deal_of), gaps=never, release=never, deadline=always, least_gap=NEVER)
+    paces["gaps"], paces["release"], paces["deadline"], paces["least_gap"] = never, never, always, NEVER
     for kind, gaps in enumerate(lags.gaps):
         places = (lags.kind == kind).nonzero()[0]
         deal = deals.deal_of[places[0]]
         gaps = gaps + lags.origin[members_of(deals, deal)] - lags.origin[members_of(deals, deal), None]
-        paces.columns["gaps"][places], paces.columns["least_gap"][places] = tables.add(gaps, deal), gaps.min()
-        paces.columns["stride"][places] = len(gaps)
+        paces["gaps"][places], paces["least_gap"][places] = tables.add(gaps, deal), gaps.min()
+        paces["stride"][places] = len(gaps)
     for field, limits in (("release", lags.release), ("deadline", lags.deadline)):
         for place, limit in limits.items():
             deal = deals.deal_of[place]
-            paces.columns[field][place] = tables.add(limit + lags.origin[members_of(deals, deal)], deal)
-    return paces
+            paces[field][place] = tables.add(limit + lags.origin[members_of(deals, deal)], deal)

@@ -1,6 +1,9 @@
-"""Precedences along lists: each member has a start, and the next starts at least a gap later."""
+"""Chains along lists: each member has a *start*, and the next starts at least a gap later.
 
-from dataclasses import dataclass
+A start may as well be a load on board. One that falls along the list, such as a charge, counts negated.
+"""
+
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,79 +14,110 @@ from lsm.compiler.routes.reading import Reading, members_of
 
 NEVER = -1e15  # a gap or a release that cannot bind; the opposite is such a deadline
 _MOST_CELLS = 100_000_000
+_MOST_CHAINS = 4
 
 
 @dataclass(frozen=True)
 class Lags:
-    """Starts are counted as their variables' values. A member whose start is data counts as starting at 0.
+    """One chain. A start is its variable's value times its `direction`, or 0 if it is data.
 
     `gaps[kind[k]][a, b]` holds in list k, with members by their rank in its set. So do `release[k]` for the
     first member and `deadline[k]` for the last, where there are any.
     """
 
-    covered: Array  # a mask of the atoms of H
-    start: Array  # by member, a variable or -1
-    origin: Array  # by member, the time on a common clock at which its variable is 0
+    # Masks of the atoms of H: those that the gaps say, and equations that hold if all starts are earliest.
+    covered: Array
+    tight: Array
+    # By member.
+    start: Array  # a variable or -1
+    direction: Array
+    origin: Array  # the time on a common clock at which its start is 0
+    low: Array
+    high: Array
+
     kind: Array  # by list, or -1 if it has no gaps
-    gaps: list[Array]
-    release: dict[int, Array]
-    deadline: dict[int, Array]
-    pinned: Array  # variables that releases take to be at their least, such as the start at a depot
+    gaps: list[Array] = field(default_factory=list)
+    release: dict[int, Array] = field(default_factory=dict)
+    deadline: dict[int, Array] = field(default_factory=dict)
+    pinned: list[int] = field(default_factory=list)  # variables that releases take to be at their least
 
 
-def find_lags(reading: Reading) -> Lags | None:
+def find_lags(reading: Reading) -> list[Lags]:
+    """In each deal, the chain that reaches furthest comes first, as that is most likely one of times."""
     if Fact.NEXT not in reading.deals.facts or not len(reading.levels[0]) or not len(reading.deal_of):
-        return None
+        return []
     finder = _Finder(reading)
     finder.add_gaps()
-    if not finder.covered.any():
-        return None
-    finder.add_ends()
-    starts, pinned = (finder.start, finder.origin), distinct(np.array(finder.pinned, np.int64))
-    return Lags(finder.covered, *starts, finder.kind, finder.gaps, finder.release, finder.deadline, pinned)
+    for lags in finder.chains:
+        finder.add_ends(lags)
+    return finder.chains
 
 
 class _Finder:
     def __init__(self, reading: Reading) -> None:
         self.reading, self.deals, self.picks = reading, reading.deals, Picks(reading)
         self.role, self.subject = reading.role[self.picks.fact], reading.subject[self.picks.fact]
-        self.covered = np.zeros(len(self.role), bool)
-        self.start, self.origin = np.full(len(reading.deal_of), -1), np.zeros(len(reading.deal_of))
-        self.kind, self.gaps = np.full(len(self.deals.deal_of), -1), list[Array]()
-        self.release, self.deadline, self.pinned = dict[int, Array](), dict[int, Array](), list[int]()
+        self.chains: list[Lags] = []
 
     def add_gaps(self) -> None:
         reading, picks = self.reading, self.picks
         atoms = ((self.role == Fact.NEXT) & ((picks.place < 0) | (picks.member == self.subject))).nonzero()[0]
         atoms = atoms[reading.vanish_without_next(reading.outline.levels[0].terms[atoms])]
         for deal, some in groups(reading.deal_of[self.subject[atoms]]):
-            self._add_deal(deal, atoms[some])
+            name, number = picks.chain[atoms[some]], 0
+            names = distinct(name[name >= 0])
+            names = names[np.argsort(-reading.outline.high[names], kind="stable")][:_MOST_CHAINS]
+            # Constraints without a start, which bar some neighbours, go with the first chain.
+            for wanted in names.tolist() or [-1]:
+                own = (name == wanted) | ((name < 0) & (number == 0))
+                number += self._add_deal(number, deal, atoms[some][own])
 
-    def _add_deal(self, deal: int, atoms: Array) -> None:
-        """Lists whose own atoms are the same share a table."""
-        deals, place = self.deals, self.picks.place[atoms]
+    def _chain(self, number: int) -> Lags:
+        if number == len(self.chains):
+            members, (covered, tight) = len(self.reading.deal_of), np.zeros((2, len(self.role)), bool)
+            start, kind = np.full(members, -1), np.full(len(self.deals.deal_of), -1)
+            origin, low, high = np.zeros((3, members))
+            self.chains.append(Lags(covered, tight, start, np.ones(members), origin, low, high, kind))
+        return self.chains[number]
+
+    def _is_taken(self, variables: Array | int) -> bool:
+        return any(np.isin(variables, lags.start[lags.start >= 0]).any() for lags in self.chains)
+
+    def _add_deal(self, number: int, deal: int, atoms: Array) -> bool:
+        """Returns whether the atoms make a chain. Lists whose own atoms are the same share a table."""
+        deals, place, outline = self.deals, self.picks.place[atoms], self.reading.outline
         places = np.arange(deals.list_offsets[deal], deals.list_offsets[deal + 1])
         signatures, size = np.zeros(len(places), np.uint64), int(deals.members[deal])
         np.add.at(signatures, place[place >= 0] - places[0], self.picks.signature[atoms[place >= 0]])
         _, leaders, kind = np.unique(signatures, return_index=True, return_inverse=True)
         if len(leaders) * size**2 > _MOST_CELLS:
-            return
+            return False
         samples = [atoms[(place < 0) | (place == leader)] for leader in places[leaders]]
         by_kind = [self._limits(some, size) for some in samples]
         every = [limits for some in by_kind for limits in some]
         if sum(len(limits.atoms) for limits in every) < sum(map(len, samples)):
-            return
-        timed = next((limits for limits in every if limits.sign), None)
-        starts = timed.starts if timed else np.full(size, -1)
-        taken = np.concatenate([starts[starts >= 0], self.start[self.start >= 0]])
-        if len(distinct(taken)) < len(taken) or not all(
-            self._is_gap(limits, deal, starts) for limits in every
-        ):
-            return
-        self.start[members_of(deals, deal)] = starts
-        self.origin[members_of(deals, deal)] = timed.origins if timed else 0
-        self.kind[places], self.covered[atoms] = len(self.gaps) + kind, True
-        self.gaps += [self._table(some, deal, starts) for some in by_kind]
+            return False
+        timed = [limits for limits in every if limits.sign]
+        starts, direction = timed[0].starts if timed else np.full(size, -1), _direction(timed)
+        variables = starts[starts >= 0]
+        if len(distinct(variables)) < len(variables) or self._is_taken(variables):
+            return False
+        if not all(self._is_gap(limits.facing(-direction), deal, starts, direction) for limits in every):
+            return False
+
+        lags, members = self._chain(number), members_of(deals, deal)
+        ends = np.where(starts >= 0, [outline.low[starts], outline.high[starts]], 0)
+        lags.low[members], lags.high[members] = np.sort(direction * ends, axis=0)
+        lags.start[members], lags.direction[members] = starts, direction
+        lags.origin[members] = direction * timed[0].origins if timed else 0
+        lags.kind[places], is_tight = len(lags.gaps) + kind, True
+        for some in by_kind:
+            table, never_waits = self._table(lags, deal, [limits.facing(-direction) for limits in some])
+            lags.gaps.append(table)
+            is_tight &= never_waits
+        is_equation = self.picks.is_equation[atoms]
+        lags.covered[atoms], lags.tight[atoms] = ~is_equation, is_equation & is_tight
+        return True
 
     def _limits(self, atoms: Array, size: int) -> list[Limits]:
         parts = chunks(filled(size, len(atoms)))
@@ -93,41 +127,57 @@ class _Finder:
         tails: Array = self.subject[limits.atoms] - self.deals.member_offsets[deal]
         return tails
 
-    def _is_gap(self, limits: Limits, deal: int, starts: Array) -> bool:
+    def _is_gap(self, limits: Limits, deal: int, starts: Array, direction: int) -> bool:
         if not limits.sign:
             return bool((limits.own < 0).all())
         is_own = np.array_equal(limits.own, starts[self._tails(limits, deal)])
-        return limits.sign < 0 and is_own and np.array_equal(limits.starts, starts)
+        return limits.sign == -direction and is_own and np.array_equal(limits.starts, starts)
 
-    def _table(self, some: list[Limits], deal: int, starts: Array) -> Array:
-        outline, table = self.reading.outline, np.full((len(starts), len(starts)), NEVER)
-        low, high = (np.where(starts >= 0, ends[starts], 0) for ends in (outline.low, outline.high))
+    def _table(self, lags: Lags, deal: int, some: list[Limits]) -> tuple[Array, bool]:
+        """Also whether no earliest start comes later than an equation has it."""
+        low, high = (ends[members_of(self.deals, deal)] for ends in (lags.low, lags.high))
+        table, never_waits = np.full((len(low), len(low)), NEVER), True
         for limits in some:
             tails = self._tails(limits, deal)
             # With no start in it, a constraint bars the pair, and that is a gap too long to keep.
             barred = np.where(limits.data > 0, high - low[tails, None] + 1, NEVER)
             np.maximum.at(table, tails, np.ceil(limits.data) if limits.sign else barred)
-        return table
+        for limits in (limits for limits in some if limits.is_equation):
+            tails = self._tails(limits, deal)
+            earliest, exact = np.maximum(table[tails], low - low[tails, None]), limits.data
+            never_waits &= bool(((earliest == exact) | (tails[:, None] == np.arange(len(low)))).all())
+        return table, never_waits
 
-    def add_ends(self) -> None:
+    def add_ends(self, lags: Lags) -> None:
         reading, picks = self.reading, self.picks
-        atoms = (np.isin(self.role, (Fact.FIRST, Fact.LAST)) & picks.has_start & (picks.place < 0)).nonzero()[
-            0
-        ]
+        is_end = np.isin(self.role, (Fact.FIRST, Fact.LAST)) & (picks.place < 0)
+        atoms = (is_end & np.isin(picks.chain, lags.start[lags.start >= 0])).nonzero()[0]
         atoms = atoms[reading.when_empty(reading.outline.levels[0].terms[atoms]) == 0]
         for deal, some in groups(self.deals.deal_of[self.subject[atoms]]):
-            starts = self.start[members_of(self.deals, deal)]
+            members = members_of(self.deals, deal)
+            starts, direction = lags.start[members], int(lags.direction[members][0])
             for limits in self._limits(atoms[some], len(starts)):
                 if np.array_equal(limits.starts, starts):
-                    for atom, own, data in zip(limits.atoms, limits.own, limits.data, strict=True):
-                        self._add_end(atom, own, data, limits.sign)
+                    self._add_ends(lags, limits.facing(-direction), direction, lags.low[members])
 
-    def _add_end(self, atom: int, own: int, data: Array, sign: int) -> None:
-        place = int(self.subject[atom])
-        if sign < 0 and self.role[atom] == Fact.FIRST and (own < 0 or own not in self.start):
-            ready = np.ceil(data + (self.reading.outline.low[own] if own >= 0 else 0))
-            self.release[place], self.covered[atom] = np.maximum(self.release.get(place, NEVER), ready), True
-            self.pinned += [own] if own >= 0 else []
-        elif sign > 0 and self.role[atom] == Fact.LAST and own < 0:
-            self.deadline[place] = np.minimum(self.deadline.get(place, -NEVER), -np.ceil(data))
-            self.covered[atom] = True
+    def _add_ends(self, lags: Lags, limits: Limits, direction: int, low: Array) -> None:
+        for atom, own, data in zip(limits.atoms, limits.own, limits.data, strict=True):
+            place, is_release = int(self.subject[atom]), limits.sign == -direction
+            may_pin = direction > 0 and not limits.is_equation and not self._is_taken(own)
+            if is_release and self.role[atom] == Fact.FIRST and (own < 0 or may_pin):
+                ready = np.ceil(data + (self.reading.outline.low[own] if own >= 0 else 0))
+                lags.release[place] = np.maximum(lags.release.get(place, NEVER), ready)
+                lags.pinned.extend([own] if own >= 0 else [])
+                lags.covered[atom] = not limits.is_equation
+                lags.tight[atom] = limits.is_equation and (np.maximum(lags.release[place], low) == data).all()
+            elif not is_release and self.role[atom] == Fact.LAST and own < 0:
+                lags.deadline[place] = np.minimum(lags.deadline.get(place, -NEVER), -np.ceil(data))
+                lags.covered[atom] = True
+
+
+def _direction(timed: list[Limits]) -> int:
+    """That of the first inequality or else, as equations hold both ways, the way they go on average."""
+    for limits in timed:
+        if not limits.is_equation:
+            return -limits.sign
+    return 1 if sum(limits.facing(-1).data.sum() for limits in timed) >= 0 else -1

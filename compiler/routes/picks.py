@@ -1,17 +1,17 @@
 """Linear constraints on the member that one fact picks, such as the next of another or a list's first."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lsm.compiler.circuit import Op, Terms
-from lsm.compiler.columns import Array, distinct, fingerprint, groups
+from lsm.compiler.columns import Array, distinct, fingerprint, groups, reduce_rows
 from lsm.compiler.routes.reading import OTHER, Reading
 
 
 @dataclass(frozen=True)
 class Limits:
-    """Some atoms, each `own + data[m] + sign * starts[m] <= 0` for the member m that is picked."""
+    """Some atoms, each `data[m] + sign * (starts[m] - own) <= 0` for the member m that is picked."""
 
     atoms: Array
     own: Array  # by atom: another variable, or -1
@@ -19,6 +19,11 @@ class Limits:
     sign: int  # 0 if they pick no start
     starts: Array  # by member: a variable, or -1 where the start is data
     origins: Array  # by member: the start at which that variable is 0
+    is_equation: bool = False
+
+    def facing(self, sign: int) -> "Limits":
+        """An equation as the one of its two inequalities that has this sign."""
+        return replace(self, data=-self.data, sign=sign) if self.is_equation and self.sign != sign else self
 
 
 class Picks:
@@ -32,7 +37,12 @@ class Picks:
         self.place, self.member = np.full((2, len(reading.levels[0])), -1)
         atoms = self._unguarded(reading.levels[0])
         self.signature = fingerprint(atoms.node, atoms.coef, atoms.const)
-        self._rows, self._items, self._const = reading.summands(reading.limited(atoms)[0])
+        self.is_equation = (self._circuit.op[atoms.node] == Op.ABS) & (atoms.coef > 0) & (atoms.const == 0)
+        equations = self.is_equation.nonzero()[0]
+        sides = reading.limited(atoms)[0].replaced(
+            equations, self._circuit.argument(atoms.node[equations], 0)
+        )
+        self._rows, self._items, self._const = reading.summands(sides)
         # A summand is a start that the fact picks, data that it picks, or the atom's own variable.
         rows, picker = self._rows, self._items.node.copy()
         self._is_start = self._circuit.op[picker] == Op.ELEMENT
@@ -46,7 +56,17 @@ class Picks:
         starts, owns = (
             np.bincount(rows[some], minlength=len(atoms)) for some in (self._is_start, self._is_own)
         )
-        self.fact[(starts > 1) | (owns > 1)], self.has_start = -1, starts > 0
+        self.fact[(starts > 1) | (owns > 1) | (self.is_equation & (starts == 0))] = -1
+        self.chain = np.full(len(atoms), -1)  # the last of the variables that it picks from, as their name
+        self.chain[rows[self._is_start]] = self._last_variables(self._items.node[self._is_start])
+
+    def _last_variables(self, elements: Array) -> Array:
+        vectors, which = np.unique(self._circuit.argument(elements, 1).node, return_inverse=True)
+        entries, offsets = self._circuit.arguments(vectors)
+        variable = self._reading.only_variable(entries.node)
+        is_plain = self._reading.role[variable] == OTHER
+        last: Array = reduce_rows(np.maximum, np.where(is_plain, variable, -1), offsets)[which]
+        return last
 
     def _unguarded(self, atoms: Terms) -> Terms:
         is_product = self._circuit.op[atoms.node] == Op.MULTIPLY
@@ -72,7 +92,9 @@ class Picks:
         index, vector = (self._circuit.argument(picked.node, place) for place in range(2))
         keys, element = np.zeros(len(atoms), np.uint64), np.full(len(atoms), -1)
         shape = reading.support.shape[index.node]
-        keys[row[is_start]] = fingerprint(shape, index.coef, index.const, vector.node, picked.coef)
+        is_equation = self.is_equation[atoms]
+        form = shape, index.coef, index.const, vector.node, picked.coef, is_equation[row[is_start]]
+        keys[row[is_start]] = fingerprint(*form)
         element[row[is_start]] = np.arange(len(picked))
         found = []
         for _, some in groups(np.unique(keys, return_inverse=True)[1]):
@@ -90,7 +112,9 @@ class Picks:
             steps, origins = (data[some] + entries.const) / abs(slopes[0]), entries.const / slopes[0]
             steps -= 1e-12 * np.abs(origins) * (steps % 1 != 0)  # noise must not be rounded up
             sign = int(np.sign(slopes[0]))
-            found.append(Limits(atoms[some], own[some], steps, sign, starts, np.floor(origins)))
+            found.append(
+                Limits(atoms[some], own[some], steps, sign, starts, np.floor(origins), is_equation[some[0]])
+            )
         return found
 
     def _entries(self, element: Terms, size: int) -> Terms:

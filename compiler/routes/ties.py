@@ -37,7 +37,7 @@ def find_ties(
     terms, level = terms[is_pair], level[is_pair]
     keys, pair = np.unique((low * members + high)[is_pair] * 2 + (level == 0), return_inverse=True)
     if not 0 < len(keys) <= _MOST_TIES * members:
-        return np.zeros(members + 1), Records(Tie, 0)
+        return np.zeros(members + 1, np.int64), Records(Tie, 0)
     (one, other), is_hard = np.divmod(keys // 2, members), keys % 2
 
     def costs(seat: Array, rank: Array) -> Array:
@@ -75,9 +75,8 @@ def _members_under(reading: Reading, lags: Lags | None, terms: Terms) -> tuple[A
         lags.start if lags else join([]),
     ):
         (member,) = (variables >= 0).nonzero()
-        low[circuit.variable_nodes[variables[member]]] = high[circuit.variable_nodes[variables[member]]] = (
-            member
-        )
+        nodes = circuit.variable_nodes[variables[member]]
+        low[nodes] = high[nodes] = member
     for batch in circuit.batches(circuit.reachable(terms.node) & (circuit.level <= DEEP)):
         low[batch.nodes] = reduce_rows(np.minimum, low[batch.arguments.node], batch.offsets)
         high[batch.nodes] = reduce_rows(np.maximum, high[batch.arguments.node], batch.offsets)
@@ -86,14 +85,12 @@ def _members_under(reading: Reading, lags: Lags | None, terms: Terms) -> tuple[A
 
 def _evaluate(reading: Reading, lags: Lags | None, terms: Terms, seat: Array, rank: Array) -> Array:
     circuit, deals = reading.outline.analysis.circuit, reading.deals
-    values, rank = (
-        circuit.sizes - 1,
-        rank - reduce_rows(np.minimum, rank, deals.member_offsets)[reading.deal_of],
-    )
+    values = circuit.sizes - 1
+    rank = rank - reduce_rows(np.minimum, rank, deals.member_offsets)[reading.deal_of]
     for fact, value in ((Fact.OWNER, seat), (Fact.RANK, rank)):
         values[deals.variables(fact)] = value[: len(deals.variables(fact))]
     if lags:
         has_start = lags.start >= 0
         step = int(circuit.sizes[lags.start[has_start]].max(initial=1))
-        values[lags.start[has_start]] = (rank * step - lags.origin)[has_start]
+        values[lags.start[has_start]] = ((rank * step - lags.origin) * lags.direction)[has_start]
     return circuit.evaluate(values, terms.node).of(terms)

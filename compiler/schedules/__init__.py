@@ -31,11 +31,12 @@ def find(outline: Outline) -> Schedule | None:
 
 def _find(outline: Outline) -> Schedule | None:
     points, levels = Points(outline), [atoms.terms for atoms in outline.levels]
-    lags = find_lags(Reading(outline, outline.measures)) if outline.measures else None
+    chains = find_lags(Reading(outline, outline.measures)) if outline.measures else []
+    lags = next((lags for lags in chains if (lags.direction > 0).all() and lags.covered.any()), None)
     if lags:
         points.add(points.circuit.variable_nodes[lags.start[lags.start >= 0]], np.ones(1))
     resources, declared = declared_resources(points, levels[0])
-    clauses = clauses_of(points.support, levels[0])
+    clauses = clauses_of(points.support, levels[0], points.is_straight)
     discovery.add_contenders(points, clauses)
     if not points.stride.any():
         return None

@@ -27,14 +27,15 @@ class Clauses:
         return group_offsets(self.clause, len(self.atom))
 
 
-def clauses_of(support: Support, atoms: Terms) -> Clauses:
+def clauses_of(support: Support, atoms: Terms, is_straight: Array) -> Clauses:
+    """`is_straight` is a mask by node of the hinges that never bend."""
     clauses = Clauses(np.arange(len(atoms)), np.arange(len(atoms)), atoms)
     for _ in range(_ROUNDS):
         is_either, is_both = _kinds(support, clauses)
         if not (is_either | is_both).any() or len(clauses.atom) > _MOST_GROWTH * len(atoms) + 1000:
             break
         clauses = _opened(support, clauses, is_either, is_both)
-    return _unbent(support, clauses)
+    return _unbent(support, clauses, is_straight)
 
 
 def is_bend(support: Support, nodes: Array) -> Array:
@@ -42,10 +43,11 @@ def is_bend(support: Support, nodes: Array) -> Array:
     circuit, first, second = support.circuit, support.first[nodes], support.second[nodes]
     is_wide = (first != second) & (np.maximum(circuit.sizes[first], circuit.sizes[second]) > _MANY_VALUES)
     mask: Array = np.isin(circuit.op[nodes], (Op.MAX, Op.HINGE, Op.ABS)) & (circuit.arity[nodes] <= 2)
-    return mask & (is_wide | (first < 0))
+    mask &= is_wide | (first < 0)
+    return mask
 
 
-def _unbent(support: Support, clauses: Clauses) -> Clauses:
+def _unbent(support: Support, clauses: Clauses, is_straight: Array) -> Clauses:
     """`c <= max(a, b)` is `c <= a or c <= b`. Addends take the maximum out and put one side in its place."""
     circuit, terms, clause = support.circuit, clauses.conditions, clauses.clause
     is_sum = (circuit.op[terms.node] == Op.SUM) & (circuit.arity[terms.node] <= _SHORT_SUM)
@@ -53,7 +55,7 @@ def _unbent(support: Support, clauses: Clauses) -> Clauses:
     summed = is_sum.nonzero()[0][owners(offsets)]
     row, node = join([np.arange(len(terms)), summed]), join([terms.node, items.node], np.int32)
     coef = np.append(terms.coef, items.coef * terms.coef[summed]).astype(np.float64)
-    bends = ((coef < 0) & is_bend(support, node)).nonzero()[0]
+    bends = ((coef < 0) & is_bend(support, node) & ~is_straight[node]).nonzero()[0]
     original, addends = np.arange(len(terms)), list[Terms]()
     for _ in range(_MOST_BENDS if len(bends) else 0):
         taken = np.unique(row[bends], return_index=True)[1]

@@ -6,7 +6,7 @@ import numpy as np
 
 from lsm.compiler.circuit import Circuit
 from lsm.compiler.circuit.deals import Deals, Fact
-from lsm.compiler.columns import Array, join, owners, spans
+from lsm.compiler.columns import Array, owners, spans
 from lsm.compiler.routes.lags import NEVER, Lags
 from lsm.compiler.schedules.resources import Resources, Setups, Tasks
 
@@ -54,7 +54,7 @@ def sequences_of(circuit: Circuit, deals: Deals, lags: Lags | None) -> tuple[Seq
     tasks = Tasks(
         point[member], owner[member], owner[member], case, machine, rank[member], nothing, length, nothing + 1
     )
-    pinned = lags.pinned if lags else join([])
+    pinned = np.array(lags.pinned if lags else [], np.int64)
     sequences = Sequences(deals, point, owner, seats[:0] if is_known else seats, high, pinned)
     return sequences, Resources.machines(tasks, len(counts), setups)
 

@@ -1,5 +1,87 @@
-"""The specialist for models that are close to integer linear programs."""
+"""The specialist for models that are close to integer linear programs.
 
+Its set-up is costly, so it waits until the race has gone on for a while, and then takes a head start.
+"""
+
+import threading
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from lsm.backends.engine.legs import left
 from lsm.backends.engine.specialist import Specialist
+from lsm.backends.engine.worker import Worker
+from lsm.backends.linear.prices import Relaxed, relax
+from lsm.backends.linear.searcher import Searcher
+from lsm.compiler.ground.model import Grounded
+from lsm.compiler.linear import linearise
+from lsm.compiler.linear.program import Linearised
+from lsm.compiler.lower import Problem
+from lsm.compiler.proximity import rows
+from lsm.compiler.proximity.state import Space
 
-SPECIALIST = Specialist("linear", lambda _: False, lambda _: False, lambda _: lambda _: None)
+_MOST_TERMS, _MOST_LEVELS = 2_000_000, 1000
+_FIRST_LEG = 1e6  # a model that is done before legs are this long never pays for the set-up
+_SET_UP_SHARE, _HEAD_START_SHARE = 0.2, 0.06  # of what is left of the run
+_LONGEST_HEAD_START = 2e8
+
+
+class Groundwork:
+    """What all threads and all runs of a model share. `work` is an estimate of what it takes."""
+
+    def __init__(self, grounded: Grounded) -> None:
+        circuit = grounded.circuit
+        self.work = 10_000_000 + 1500 * int(circuit.arity.sum()) + 300_000 * int(circuit.level.max())
+        self._grounded, self._lock = grounded, threading.Lock()
+
+    def searcher(self, worker: Worker) -> Searcher | None:
+        with self._lock:
+            return Searcher(worker, *self._program) if self._program else None
+
+    @cached_property
+    def _program(self) -> tuple[Linearised, Relaxed] | None:
+        linearised = linearise(self._grounded)
+        return (linearised, relax(linearised.program, self.work / 2)) if linearised else None
+
+
+_groundwork: WeakKeyDictionary[Space, Groundwork] = WeakKeyDictionary()
+
+
+class Entrant:
+    """One thread's part in the race."""
+
+    def __init__(self, worker: Worker) -> None:
+        self.worker, problem = worker, worker.problem
+        self.groundwork = _groundwork.setdefault(problem.space, Groundwork(problem.grounded))
+        self.searcher: Searcher | None = None
+        self.is_first = True
+
+    def __call__(self, work: float) -> None:
+        is_first, self.is_first = self.is_first, False  # that leg comes before any descent
+        is_affordable = self.groundwork.work < _SET_UP_SHARE * left(self.worker)
+        if not (self.searcher or is_first) and work >= _FIRST_LEG and is_affordable:
+            self._enter(work)
+        if self.searcher:
+            self.searcher.search(work)
+
+    def _enter(self, work: float) -> None:
+        """Only the arm's first leg has a head start, whichever threads run that and the later ones."""
+        worker = self.worker
+        opening = worker.run.shared("first linear leg", lambda: np.array(work))
+        self.searcher = self.groundwork.searcher(worker)
+        head_start = min(_HEAD_START_SHARE * left(worker), _LONGEST_HEAD_START)
+        if self.searcher and (work == opening or work > head_start):
+            self.searcher.start_afresh(head_start)
+
+
+def _applies(problem: Problem) -> bool:
+    circuit = problem.grounded.circuit
+    has_rows = any(plan.kind is rows.KIND for plan in problem.plans)
+    has_both = problem.levels > 1 and any(len(plan.units) for plan in problem.plans)
+    if not (has_rows or has_both) or circuit.deals or problem.infeasible:
+        return False
+    return bool(circuit.arity.sum() <= _MOST_TERMS and circuit.level.max() <= _MOST_LEVELS)
+
+
+SPECIALIST = Specialist("linear", _applies, lambda _: False, Entrant)

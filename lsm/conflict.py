@@ -44,9 +44,8 @@ class Diagnosis:
     def __init__(self, model: Grounded, closest: Array, steps: int | None = None) -> None:
         """No search is much longer than `steps`, the limit of the one that failed."""
         self._model, self._assignment = model, closest
-        self._most_steps = (
-            _MOST_STEPS if steps is None else min(max(steps // _CONFIRMING, _STEPS), _MOST_STEPS)
-        )
+        share = _MOST_STEPS if steps is None else steps // _CONFIRMING
+        self._most_steps = min(max(share, _STEPS), _MOST_STEPS)
         self._families = [family for family in model.constraints if not family.soft and len(family.h)]
         self._offsets = offsets_of(np.array([len(family.h) for family in self._families], np.int64))
         self._effort, self._seconds = _EFFORT, math.inf
@@ -72,11 +71,8 @@ class Diagnosis:
         rows, proved = self._found
         parts = self._by_family(rows)
         parts += [(family, np.arange(len(family.h))) for family in self._built_in(parts)]
-        if (
-            len(parts) == len(self._families) == 1
-            and len(rows) >= min(self._offsets[-1], _FEW)
-            and not proved
-        ):
+        is_everything = len(parts) == len(self._families) == 1 and len(rows) >= min(self._offsets[-1], _FEW)
+        if is_everything and not proved:
             return None  # it would say no more than the status does
         read = self._reader(self._assignment)
         parts.sort(key=lambda part: part[0].line or math.inf)
@@ -105,9 +101,9 @@ class Diagnosis:
         uses = {node.condition: syntax.names_used(node.clauses, node.condition) for node in nodes if lists}
 
         def lists_of(family: Family) -> set[str]:
-            return (
-                lists & rests_on(model.program, uses[family.condition]) if family.condition in uses else lists
-            )
+            if family.condition not in uses:
+                return lists
+            return lists & rests_on(model.program, uses[family.condition])
 
         used = set().union(*map(lists_of, named))
         others = (family for family in model.constraints if used and not family.soft and family not in named)

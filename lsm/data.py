@@ -108,10 +108,8 @@ def _read_content(source: Source) -> object:
     if source.suffix == ".json" or re.match(r"\s*[\[{]", source.text):
         return json_data.read(source)
     known = ", ".join(form.name for form in FORMATS)
-    message = (
-        f"this file's format is not recognised; data is read from .csv, .tsv, .xlsx, .npy, JSON, {known}"
-    )
-    raise source.error(0, message)
+    hint = f"data is read from .csv, .tsv, .xlsx, .npy, JSON, {known}"
+    raise source.error(0, f"this file's format is not recognised; {hint}")
 
 
 def _resolve_all(named: Mapping[str, object], params: Params) -> dict[str, object]:

@@ -69,12 +69,10 @@ class Delivery:
             except Error as error:
                 console.write(result.to_json(explain=explain))
                 raise Error(f"{error}; the result went to standard output instead") from None
-        text = (
-            result.to_json(explain=explain)
-            if self._as_json
-            else f"{result.explain() if explain else result}\n"
-        )
-        console.write(text)
+        if self._as_json:
+            console.write(result.to_json(explain=explain))
+        else:
+            console.write(f"{result.explain() if explain else result}\n")
         if self._report is not None:
             result.save(self._report)
         sys.exit(SOLVED if result.feasible else UNSOLVED)

@@ -44,9 +44,7 @@ class Checkpoint:
             raise DataError(f"checkpoint must be a path, not {type(path).__name__}")
         check_output(path, model)
         if is_stream(path):
-            raise DataError(
-                f"a checkpoint is written again and again, so {os.fspath(path)!r} must be a plain file"
-            )
+            raise DataError(f"a checkpoint is written again and again, so {str(path)!r} must be a plain file")
         self._path, self.is_final = path, is_final
 
     def save(self, result: Result) -> None:

@@ -16,10 +16,8 @@ def to_pandas(table: Table, columns: dict[str, list[Any]], wide: bool) -> Any:
     if not wide:
         return pandas.DataFrame(columns)
     rows, headings, cells = _grid(table)
-    axes = (
-        pandas.Index(keys, name=name) for keys, name in zip((rows, headings), table.headings, strict=True)
-    )
-    return pandas.DataFrame(cells, *axes)
+    down, across = table.headings
+    return pandas.DataFrame(cells, pandas.Index(rows, name=down), pandas.Index(headings, name=across))
 
 
 def to_polars(table: Table, columns: dict[str, list[Any]], wide: bool) -> Any:
@@ -34,14 +32,7 @@ def to_networkx(model: Grounded, table: Table) -> Any:
     import networkx
 
     if table.holds_lists:
-        paths: networkx.DiGraph[Any] = networkx.DiGraph()
-        keys = table.keys[0] if len(table.keys) == 1 else list(zip(*table.keys, strict=True)) or [()]
-        for key, members in zip(keys, table.values, strict=False):
-            paths.add_nodes_from(
-                (member, {table.name: key, "position": at}) for at, member in enumerate(members)
-            )
-            paths.add_edges_from(pairwise(members))
-        return paths
+        return _paths(networkx.DiGraph(), table)
     array = next((array for array in model.arrays if array.name == table.name), None)
     if array is None or (found := graph_of(model.world, array)) is None:
         raise DataError(f"{table.name} is not a list variable, nor one over a graph's nodes or edges")
@@ -49,15 +40,26 @@ def to_networkx(model: Grounded, table: Table) -> Any:
     nodes = to_python(model.world, graph.nodes, frozen=True)
     network: networkx.Graph[Any] = networkx.DiGraph() if graph.directed else networkx.Graph()
     network.add_nodes_from(nodes)
-    for edge, ((u, v), weight) in enumerate(
-        zip(graph.ends.tolist(), graph.weights.terms.const.tolist(), strict=True)
-    ):
-        if not over_edges:
-            network.add_edge(nodes[u], nodes[v], weight=weight)
-        elif table.values[edge] is not False:
-            network.add_edges_from([(nodes[u], nodes[v], {"weight": weight, table.name: table.values[edge]})])
-    if not over_edges:
-        network.add_nodes_from((node, {table.name: v}) for node, v in zip(nodes, table.values, strict=True))
+    weights = graph.weights.terms.const.tolist()
+    edges = [
+        (nodes[u], nodes[v], {"weight": w}) for (u, v), w in zip(graph.ends.tolist(), weights, strict=True)
+    ]
+    if over_edges:
+        pairs = zip(edges, table.values, strict=True)
+        edges = [(u, v, data | {table.name: value}) for (u, v, data), value in pairs if value is not False]
+    else:
+        networkx.set_node_attributes(network, dict(zip(nodes, table.values, strict=True)), table.name)
+    network.add_edges_from(edges)
+    return network
+
+
+def _paths(network: Any, table: Table) -> Any:
+    keys = table.keys[0] if len(table.keys) == 1 else list(zip(*table.keys, strict=True)) or [()]
+    for key, members in zip(keys, table.values, strict=False):
+        network.add_nodes_from(
+            (member, {table.name: key, "position": at}) for at, member in enumerate(members)
+        )
+        network.add_edges_from(pairwise(members))
     return network
 
 

@@ -48,13 +48,20 @@ class Table:
         return Table(name, names, keys, [leaf for _, leaf in rows], shape if is_dense else None)
 
     @property
-    def is_grid(self) -> bool:
-        return len(self.keys) == 2 == len(self.shape or ()) and not self.holds_lists
+    def is_single(self) -> bool:
+        return not (self.keys or self.holds_lists)
+
+    @property
+    def columns(self) -> dict[str, list[Any]]:
+        return dict(zip([*self.headings, self.name], [*self.keys, self.values], strict=True))
+
+    def fits_grid(self, rows: int, columns: int) -> bool:
+        return len(self.keys) == 2 and not self.holds_lists and is_within(self.shape, rows, columns)
 
     def long(self, keep_empty: bool = False) -> dict[str, list[Any]]:
         """Columns by heading. A list has a row for each member, or with `keep_empty`, at least one."""
         if not self.holds_lists:
-            return dict(zip([*self.headings, self.name], [*self.keys, self.values], strict=True))
+            return self.columns
         nothing: list[tuple[Any, Any]] = [(None, None)] * keep_empty
         lists = [list(enumerate(members)) or nothing for members in self.values]
         counts = list(map(len, lists))
@@ -78,6 +85,10 @@ class Table:
         is_plain = kinds <= {int, float} or kinds in ({bool}, {str})
         flat = np.array(values) if is_plain else np.fromiter(values, object, len(values))
         return flat.reshape((*((len(self.values),) if self.shape is None else self.shape), *inner))
+
+
+def is_within(shape: tuple[int, ...] | None, rows: int, columns: int) -> bool:
+    return shape is not None and len(shape) == 2 and shape[0] <= rows and shape[1] <= columns
 
 
 def records(name: str, value: object) -> dict[str, list[Any]] | None:

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from lsm.dsl.errors import DataError
-from lsm.export.tables import Table, as_cell, distinct_names, records
+from lsm.export.tables import Table, as_cell, distinct_names, is_within, records
 from lsm.export.text import FIRST, LAST
 from lsm.formatting import show_index, show_sides
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from lsm.result import Result
 
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT, _LONGEST_TITLE = 2**20, 2**14, 2**15 - 1, 31
+_LARGEST_GRID = _MOST_ROWS - 1, _MOST_COLUMNS - 1  # beside its keys
 _EXACT = 10**15  # Excel keeps 15 digits
 _MOST_VIOLATIONS = 10_000
 _SUMMARY, _SINGLES, _BREAKDOWN, _VIOLATIONS = "Summary", "Single values", "Breakdown", "Violations"
@@ -30,7 +31,7 @@ def sheet_titles(names: Sequence[str]) -> dict[str, str]:
 
 
 def check_size(name: str, shape: tuple[int, ...] | None, rows: int) -> None:
-    if rows >= _MOST_ROWS and not (shape and _fits_as_grid(shape)):
+    if rows >= _MOST_ROWS and not is_within(shape, *_LARGEST_GRID):
         raise DataError(f"{name} has {rows:,} entries, which is more than a sheet holds; save as CSV or JSON")
 
 
@@ -38,8 +39,8 @@ def to_xlsx(result: Result, tables: Sequence[Table]) -> bytes:
     from xlsxwriter import Workbook
 
     titles = sheet_titles([table.name for table in tables])
-    singles = [table for table in tables if not table.keys and not table.holds_lists]
-    sheets = {titles[t.name]: _rows(t, result) for t in tables if t.keys or t.holds_lists}
+    singles = [table for table in tables if table.is_single]
+    sheets = {titles[t.name]: _rows(t, result) for t in tables if not t.is_single}
     if singles:
         sheets[_SINGLES] = [(FIRST, LAST), *((t.name, value) for t in singles for value in t.values)]
     sheets |= {_SUMMARY: _summary(result), _BREAKDOWN: _breakdown(result), _VIOLATIONS: _violations(result)}
@@ -51,14 +52,10 @@ def to_xlsx(result: Result, tables: Sequence[Table]) -> bytes:
     return file.getvalue()
 
 
-def _fits_as_grid(shape: tuple[int, ...]) -> bool:
-    return len(shape) == 2 and shape[0] < _MOST_ROWS and shape[1] < _MOST_COLUMNS
-
-
 def _rows(table: Table, result: Result) -> Rows:
     columns = records(table.name, result.outputs.get(table.name))
     if columns is None or len(columns) > _MOST_COLUMNS:
-        if table.is_grid and _fits_as_grid(table.shape or ()):
+        if table.fits_grid(*_LARGEST_GRID):
             keys, headings, cells = table.grid()
             return [(table.name, *headings), *((key, *row) for key, row in zip(keys, cells, strict=True))]
         columns = table.long(keep_empty=True)

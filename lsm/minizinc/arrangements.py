@@ -36,9 +36,8 @@ def values(arrangement: Arrangement, frame: Frame, variable: Value) -> Terms:
         return Terms.concat([order, world.circuit.positions(world.circuit.first.item(order.node[0]))])
     cycle = np.append(order.const, nodes[-1:] if arrangement.kind == "circuit" else nodes[:0])
     nodes[cycle] = np.roll(cycle, -1)
-    return Terms.data(
-        np.append(nodes, np.append(order.const, order.const.argsort())[: len(arrangement.order)])
-    )
+    places = np.append(order.const, order.const.argsort())
+    return Terms.data(np.append(nodes, places[: len(arrangement.order)]))
 
 
 def arcs(arrangement: Arrangement, variable: Value) -> Arcs | None:
@@ -55,10 +54,8 @@ def _successors(arrangement: Arrangement, path: Paths) -> Terms:
     if not size:
         return Terms.constant(0, 1)
     members, numbers = Terms.data(np.arange(size)), path.numbers.repeat(size)
-    following, first = (
-        lists.of_members(Fact.NEXT, numbers, members),
-        lists.fact(Fact.FIRST, lists.places[numbers]),
-    )
+    following = lists.of_members(Fact.NEXT, numbers, members)
+    first = lists.fact(Fact.FIRST, lists.places[numbers])
     is_last = algebra.equal(following, members)
     if arrangement.kind == "circuit":  # each is a function of one variable, so its costs can be tabulated
         return Terms.concat([algebra.select(is_last, Terms.constant(size, size), following), first[:1]])
@@ -71,6 +68,5 @@ def _order(arrangement: Arrangement, path: Paths) -> Terms:
         return Terms.constant(0, 0)
     lists.length(path.numbers)  # the search keeps items only together with their number
     nodes = lists.fact(Fact.ITEM, lists.deals.item_offsets[lists.places[path.numbers]] + members)
-    return Terms.concat(
-        [nodes, lists.of_members(Fact.RANK, path.numbers.repeat(len(members)), Terms.data(members))]
-    )
+    ranks = lists.of_members(Fact.RANK, path.numbers.repeat(len(members)), Terms.data(members))
+    return Terms.concat([nodes, ranks])

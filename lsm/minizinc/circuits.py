@@ -5,6 +5,7 @@ the circuit could keep them right.
 """
 
 from functools import cached_property
+from itertools import permutations
 
 import numpy as np
 
@@ -47,9 +48,8 @@ class Circuit:
         self._size = len(self._successors)
         self._predecessors: dict[int, int] = {}  # by slot, the node whose predecessor it is
         self._tails = self._indices(self._successors)
-        vectors = elements[
-            ((elements.kind == Kind.VECTOR) & (lengths(elements.offsets) == self._size)).nonzero()[0]
-        ]
+        is_vector = (elements.kind == Kind.VECTOR) & (lengths(elements.offsets) == self._size)
+        vectors = elements[is_vector.nonzero()[0]]
         arrays = dict(zip(vectors.result.tolist(), vectors.inputs.reshape(-1, self._size), strict=True))
         reads = elements[(elements.kind == Kind.ELEMENT).nonzero()[0]]
         for vector, rows in groups(reads.inputs[1::2]):
@@ -63,9 +63,8 @@ class Circuit:
         if request.kind == "subcircuit" or set(request.firsts) != {self._first}:
             return False
         if request.kind == "circuit":
-            return len(request.arrays[0]) == self._size and all(
-                map(self._precedes, request.arrays[0].tolist(), range(self._size))
-            )
+            slots = request.arrays[0].tolist()
+            return len(slots) == self._size and all(map(self._precedes, slots, range(self._size)))
         for successors, predecessors in (request.arrays, request.arrays[::-1]):
             if np.array_equal(successors, self._successors):
                 self._define_predecessors(predecessors, np.arange(self._size))
@@ -100,21 +99,15 @@ class Circuit:
 
     def _indices(self, successors: Array) -> dict[int, int]:
         """The slots that hold a node's successor as an index from 1, with that node."""
-        tails = {
-            slot: node for node, slot in enumerate(successors.tolist()) if self._system.is_variable[slot]
-        }
+        is_variable = self._system.is_variable
+        tails = {slot: node for node, slot in enumerate(successors.tolist()) if is_variable[slot]}
         if self._first == 1:
             return tails
         shifted = {}
         for kind, terms, constant in self._linear(successors):
-            for slot, other in (
-                (list(terms), list(terms)[::-1]) if kind == Kind.EQUAL and len(terms) == 2 else ()
-            ):
-                if (
-                    slot in tails
-                    and terms[slot] == -terms[other]
-                    and constant == terms[slot] * (1 - self._first)
-                ):
+            for slot, other in permutations(terms) if kind == Kind.EQUAL and len(terms) == 2 else ():
+                is_shift = terms[slot] == -terms[other] and constant == terms[slot] * (1 - self._first)
+                if is_shift and slot in tails:
                     shifted[other] = tails[slot]
         return shifted
 
@@ -124,9 +117,8 @@ class Circuit:
         items = np.isin(equations.inputs, slots[system.is_variable[slots]]).nonzero()[0]
         for row in np.unique(equations.offsets.searchsorted(items, "right") - 1).tolist():
             part, terms, constant = slice(*equations.offsets[row : row + 2]), dict[int, int](), 0
-            for slot, coef in zip(
-                equations.inputs[part].tolist(), equations.coef[part].tolist(), strict=True
-            ):
+            slots_and_coefs = zip(equations.inputs[part].tolist(), equations.coef[part].tolist(), strict=True)
+            for slot, coef in slots_and_coefs:
                 if system.is_variable[slot]:
                     terms[slot] = terms.get(slot, 0) + coef
                 else:

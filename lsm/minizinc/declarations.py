@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsm.compiler.columns import Array, lengths, reduce_rows, spans, sum_rows
+from lsm.compiler.columns import Array, lengths, owners, reduce_rows, spans, sum_rows
 from lsm.minizinc.definitions import Plan
 from lsm.minizinc.parser import UNBOUNDED, Named
 from lsm.minizinc.relations import Kind
@@ -56,10 +56,8 @@ class Declarations:
         fits &= high.astype(np.float64) - low < 2 * counts
         items = (is_searched & fits.repeat(counts)).nonzero()[0]
         slots, first = np.unique(slots[items], return_index=True)
-        self.low[slots], self.high[slots] = (
-            low.repeat(counts)[items[first]],
-            high.repeat(counts)[items[first]],
-        )
+        row = owners(rows.offsets)[items[first]]
+        self.low[slots], self.high[slots] = low[row], high[row]
         mask = np.zeros(len(self.low), bool)
         mask[slots] = True
         return mask
@@ -70,9 +68,7 @@ class Declarations:
         sets, which = np.unique(system.holes[slots], return_inverse=True)
         ranges, offsets = system.flat.ranges.take(sets)
         sizes = sum_rows(ranges[:, 1].astype(np.float64) - ranges[:, 0] + 1, offsets)
-        is_sparse = (2 * sizes <= system.high[sets].astype(np.float64) - system.low[sets]) & (
-            sizes < _MOST_LISTED
-        )
+        is_sparse = (2 * sizes <= system.widths(sets)) & (sizes < _MOST_LISTED)
         tables = np.full(len(sets), -1)
         for at in is_sparse.nonzero()[0].tolist():
             first, last = system.flat.ranges.row(sets[at]).T
@@ -89,9 +85,8 @@ class Declarations:
         if is_own.sum() < max(2, is_variable.sum() / 3):
             return None
         self._is_left[slots[is_own]] = False
-        is_faithful = bool(
-            (is_own | (~is_variable & (not named.is_boolean))).all() and self.listed[slots].max() < 0
-        )
+        is_as_written = is_own | (~is_variable & (not named.is_boolean))
+        is_faithful = bool(is_as_written.all() and self.listed[slots].max() < 0)
         low, high = (np.where(is_own | ~is_variable, end[slots], 0) for end in (self.low, self.high))
         name = named.name if is_faithful else f"{named.name}_codes"
         is_boolean = named.is_boolean and is_faithful

@@ -58,15 +58,10 @@ def plan(system: System, relations: Relations) -> Plan:
     return Plan(relations, waves, definition, is_open & (definition < 0), is_constraint.nonzero()[0])
 
 
-def _widths(system: System, slots: Array) -> Array:
-    widths: Array = system.high[slots].astype(np.float64) - system.low[slots]
-    return widths
-
-
 def _shuffled(system: System, relations: Relations) -> Array:
     """Which variables are best moved by swaps, which would be lost if an equation defined them."""
     rows = relations[(relations.kind == Kind.REPEATS).nonzero()[0]]
-    widest = reduce_rows(np.maximum, _widths(system, rows.inputs), rows.offsets)
+    widest = reduce_rows(np.maximum, system.widths(rows.inputs), rows.offsets)
     is_tight = (widest < lengths(rows.offsets)).repeat(lengths(rows.offsets))
     mask = np.zeros(len(system.low), bool)
     mask[rows.inputs[is_tight | system.is_decision[rows.inputs]]] = True
@@ -86,7 +81,7 @@ def _solved(system: System, relations: Relations, is_open: Array) -> Relations:
 def _targets(system: System, relations: Relations, sums: Relations, is_open: Array) -> Array:
     """At most one input of each equation: the one that the file names, or else a wide and late one."""
     row, slots, step = owners(sums.offsets), sums.inputs, np.abs(sums.coef)
-    varies, reach = system.is_variable[slots], _widths(system, slots) * step
+    varies, reach = system.is_variable[slots], system.widths(slots) * step
     count = sum_rows(varies, sums.offsets)[row]
     is_able, is_named = is_open[slots] & (step == 1), slots == sums.defines[row]
     # A variable must be able to absorb a step of any other term. One of many Booleans cannot absorb much.
@@ -113,7 +108,7 @@ def _reluctance(system: System, relations: Relations) -> Array:
     is_named = np.zeros(len(system.low), bool)
     is_named[relations.defines[relations.defines >= 0]] = True
     is_choice = system.is_decision | _shuffled(system, relations)
-    is_unbounded = _widths(system, slots) > 2**62
+    is_unbounded = system.widths(slots) > 2**62
     keys = system.declared_at[slots], is_named[slots], ~is_choice[slots], is_unbounded
     ordered: Array = slots[np.lexsort(keys)]
     return ordered

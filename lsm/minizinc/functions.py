@@ -70,9 +70,8 @@ class Functions:
         for case in reversed(range(counts.max() - 1)):
             some = (case < counts - 1).nonzero()[0]
             at = rows.offsets[some] + case
-            value = value.replaced(
-                some, self._algebra.select(inputs[at], inputs[at + counts[some]], value[some])
-            )
+            chosen = self._algebra.select(inputs[at], inputs[at + counts[some]], value[some])
+            value = value.replaced(some, chosen)
         return value
 
     def times(self, rows: Relations, inputs: Terms) -> Terms:
@@ -104,9 +103,8 @@ class Functions:
         return algebra.select(self._is_negative(exponent), inverse, algebra.apply(Op.POWER, base, exponent))
 
     def pole(self, rows: Relations, inputs: Terms) -> Terms:
-        return self._algebra.multiply(
-            self._algebra.apply(Op.ZERO, inputs[::2]), self._is_negative(inputs[1::2])
-        )
+        is_zero = self._algebra.apply(Op.ZERO, inputs[::2])
+        return self._algebra.multiply(is_zero, self._is_negative(inputs[1::2]))
 
     def absolute(self, rows: Relations, inputs: Terms) -> Terms:
         return self._algebra.apply(Op.ABS, inputs)

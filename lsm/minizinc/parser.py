@@ -13,6 +13,7 @@ from lsm.readers.source import Source, quote
 
 FALSE, TRUE = 0, 1  # the slots of those values
 UNBOUNDED = 2**63 - 1
+_SEARCHES = ("int_search", "bool_search")
 _SET = re.compile(rf"\{{\s*(?:{INTEGER}\s*(?:,\s*{INTEGER}\s*)*,?\s*)?\}}")
 
 
@@ -104,13 +105,9 @@ class _Parser:
         ]
         outputs, arrays = self._named(names[is_variable], is_array[is_variable])
         hints = notes.word[notes.number > text.number[self.starts[-1]]]
-        searches = [
-            word for word in distinct(hints).tolist() if text.words[word] in ("int_search", "bool_search")
-        ]
-        is_decision, is_leading = (
-            self._mentioned(hints),
-            self._mentioned(hints[np.isin(hints, searches).cumsum() == 1]),
-        )
+        searches = [word for word in distinct(hints).tolist() if text.words[word] in _SEARCHES]
+        is_decision = self._mentioned(hints)
+        is_leading = self._mentioned(hints[np.isin(hints, searches).cumsum() == 1])
         goal, objective = text.spelling(self.starts[-1] + 1), self.slot.item(-2)
         if goal != "satisfy" and chr(self.sort[objective]) not in "bi":
             raise text.error(len(self.slot) - 2, "the objective must be an integer")
@@ -143,9 +140,8 @@ class _Parser:
                     counts[word] = len(ranges[-1])
                     self.low[word], self.high[word] = ranges[-1].flat[[0, -1]] if counts[word] else (1, 0)
                 else:
-                    self.low[word] = self.high[word] = (
-                        _integer(spelling) if kind == "i" else spelling == "true"
-                    )
+                    value = _integer(spelling) if kind == "i" else spelling == "true"
+                    self.low[word] = self.high[word] = value
             except (ValueError, OverflowError):
                 what = "a set of integers" if kind == "e" else "an integer"
                 token = (text.word == word).argmax().item()
@@ -191,9 +187,8 @@ class _Parser:
         defines[start] = self.notes.word.take(at + 2, mode="clip")
         for key, rows in groups(text.word[starts + 1].astype(np.int64) << 32 | arity):
             tokens = values[first[rows, None] + np.arange(key % 2**32)]
-            yield Calls(
-                text.words[key >> 32], self.slot[tokens], tokens, starts[rows] + 1, defines[starts[rows]]
-            )
+            name, own = text.words[key >> 32], starts[rows]
+            yield Calls(name, self.slot[tokens], tokens, own + 1, defines[own])
 
     def _assignments(self, names: Array) -> Iterator[Calls]:
         if len(names := names[self.text.has("=")[names + 1]]):
@@ -210,10 +205,9 @@ class _Parser:
 
     def _named(self, names: Array, is_array: Array) -> tuple[list[Named], list[Named]]:
         text, starts, is_boolean = self.text, self._start_of(names), self.text.has("B")
-        noted = {
-            start: at for at, start in zip(*(c.tolist() for c in self._noted("output_array")), strict=True)
-        }
-        is_output = np.isin(starts, join([self._noted("output_var")[1], np.array(list(noted), np.int64)]))
+        notes, noted_starts = self._noted("output_array")
+        noted = dict(zip(noted_starts.tolist(), notes.tolist(), strict=True))
+        is_output = np.isin(starts, join([self._noted("output_var")[1], noted_starts]))
         is_own = is_array & ~np.isin(starts, self._noted("var_is_introduced")[1])
         outputs, arrays = list[Named](), list[Named]()
         for at in (is_output | is_own).nonzero()[0].tolist():

@@ -44,10 +44,8 @@ def _fits(flat: Flat) -> dict[str, Array]:
 def _rule(flat: Flat, fits: dict[str, Array], calls: Calls) -> Callable[..., None]:
     name, arity = calls.name, calls.arguments.shape[1]
     if name not in _PREDICATES:
-        hint = "; flatten the model with 'minizinc --solver lsm'"
-        raise flat.text.error(
-            calls.token[0], f"'{name}' is not supported{suggest(name, _PREDICATES, 0.9) or hint}"
-        )
+        hint = suggest(name, _PREDICATES, 0.9) or "; flatten the model with 'minizinc --solver lsm'"
+        raise flat.text.error(calls.token[0], f"'{name}' is not supported{hint}")
     signature = next((signature for signature in _PREDICATES[name] if len(signature) == arity), None)
     if signature is None:
         wanted = " or ".join(str(len(signature)) for signature in _PREDICATES[name])
@@ -157,10 +155,8 @@ def _arrange(kind: str, out: Writer, *arguments: Array) -> None:
     lists = out.alike(*arguments[:half])
     out.require(lengths(lists[0].offsets) > 0, "takes an array that is not empty")
     for row in range(len(arguments[0])):
-        arrays, firsts = (
-            [items.row(row) for items in lists],
-            [out.flat.low.item(c[row]) for c in arguments[half:]],
-        )
+        arrays = [items.row(row) for items in lists]
+        firsts = [out.flat.low.item(column[row]) for column in arguments[half:]]
         out.system.requests.append(Request(kind, out.of(np.array([row])), arrays, firsts))
 
 

@@ -18,6 +18,11 @@ class Part(NamedTuple):
     slots: Array | Ragged | int
     coef: Column = 1
 
+    def as_lists(self, rows: int) -> Ragged:
+        if isinstance(self.slots, Ragged):
+            return self.slots
+        return Ragged(np.asarray(self.slots), np.arange(rows + 1))
+
 
 @dataclass
 class Arrangement:
@@ -55,23 +60,23 @@ class System:
     def finish(self) -> Relations:
         """Returns the relations so far, and makes the columns by slot cover the fresh ones."""
         low, high = np.concatenate([np.empty((0, 2), np.int64), *self._fresh]).T
-        self.low, self.high = (
-            np.append(self.flat.low, low),
-            np.append(self.flat.high, high),
-        )
-        self.holes, self.declared_at, self.is_decision, self.is_boolean = (
-            np.pad(column, (0, len(low)), constant_values=other)
-            for column, other in (
-                (self.flat.holes, -1),
-                (self.flat.declared_at, -1),
-                (self.flat.is_decision, False),
-                (self.flat.sort == ord("b"), False),
-            )
+        flat, more = self.flat, (0, len(low))
+        self.low, self.high = np.append(flat.low, low), np.append(flat.high, high)
+        self.holes = np.pad(flat.holes, more, constant_values=-1)
+        self.declared_at = np.pad(flat.declared_at, more, constant_values=-1)
+        self.is_decision, self.is_boolean = (
+            np.pad(flat.is_decision, more),
+            np.pad(flat.sort == ord("b"), more),
         )
         self.is_variable = (self.declared_at >= 0) | (np.arange(self._size) >= len(self.flat.low))
         self.is_variable &= self.low != self.high
         self.parts = [Relations.concat(self.parts)]
         return self.parts[0]
+
+    def widths(self, slots: Array) -> Array:
+        """From the least value of each to its greatest, which may be more than an integer holds."""
+        widths: Array = self.high[slots].astype(np.float64) - self.low[slots]
+        return widths
 
     def must_hold(self, relations: Relations) -> Array:
         """Which truths are required, rather than reified or forbidden."""
@@ -80,7 +85,7 @@ class System:
 
 
 class Writer:
-    """Adds relations for some calls, one for each unless `rows` says which call each is for."""
+    """Adds relations for some calls, one for each. `of` picks or repeats calls."""
 
     def __init__(self, system: System, calls: Calls) -> None:
         self.system, self.calls, self.flat = system, calls, system.flat
@@ -109,12 +114,7 @@ class Writer:
         calls, size = self.calls, len(self.calls.token)
         if not size:
             return
-        lists = [
-            part.slots
-            if isinstance(part.slots, Ragged)
-            else Ragged(np.asarray(part.slots), np.arange(size + 1))
-            for part in parts
-        ]
+        lists = [part.as_lists(size) for part in parts]
         offsets = np.sum([items.offsets for items in lists], axis=0)
         inputs, coef, at = np.empty(offsets[-1], np.int64), np.empty(offsets[-1], np.int64), offsets[:-1]
         for part, items in zip(parts, lists, strict=True):

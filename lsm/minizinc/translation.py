@@ -93,10 +93,8 @@ class Translation:
         rows = (system.holes[slots] >= 0).nonzero()[0]
         rows = rows[~lookups.surely_in(values[rows], system.holes[slots[rows]])]
         in_hole = lookups.outside(values[rows], system.holes[slots[rows]])
-        below, above = (
-            lookups.beyond(values, system.low[slots], 0),
-            lookups.beyond(values, system.high[slots], 1),
-        )
+        below = lookups.beyond(values, system.low[slots], 0)
+        above = lookups.beyond(values, system.high[slots], 1)
         return self._less_arcs(self._algebra.add(below, above, Terms.assemble(len(slots), [(rows, in_hole)])))
 
     @contextmanager
@@ -104,19 +102,18 @@ class Translation:
         try:
             yield
         except Overflow:
-            message = (
-                "this, or a constraint like it, could overflow 64 bits; give its variables tighter bounds"
-            )
+            advice = "give its variables tighter bounds"
+            message = f"this, or a constraint like it, could overflow 64 bits; {advice}"
             raise self._system.flat.text.error(rows.token[0], message) from None
 
     def _mismatch(self, rows: Relations, gap: Terms) -> Terms:
         """The proximity of `gap == 0`. It goes by the declared domains, so as to be the same on data."""
         system, kind = self._system, rows.kind[0]
         if kind in (Kind.EQUAL, Kind.SUM):
-            is_wide = system.high[rows.inputs].astype(np.float64) - system.low[rows.inputs] > _FEW_VALUES
+            is_wide = system.widths(rows.inputs) > _FEW_VALUES
             is_amount = sum_rows(system.is_variable[rows.inputs] * 1 + 2 * is_wide, rows.offsets) > 2
         elif kind in (Kind.ELEMENT, Kind.CASES, Kind.LOOKUP):
-            is_amount = system.high[rows.result].astype(np.float64) - system.low[rows.result] > _FEW_VALUES
+            is_amount = system.widths(rows.result) > _FEW_VALUES
             is_amount |= (kind == Kind.LOOKUP) & (lengths(rows.offsets) > 2)
         else:
             is_amount = np.full(len(rows), kind > Kind.SUM)
@@ -128,9 +125,8 @@ class Translation:
         """Of truths of one kind, before any negation: for each to hold or to fail."""
         algebra, kind, inputs = self._algebra, rows.kind[0], self.values[rows.inputs]
         if kind == Kind.AT_MOST:
-            return algebra.apply(
-                Op.HINGE, algebra.affine(self._function.sum(rows, inputs), 2 * holds - 1, 1 - holds)
-            )
+            excess = algebra.affine(self._function.sum(rows, inputs), 2 * holds - 1, 1 - holds)
+            return algebra.apply(Op.HINGE, excess)
         parts = []
         for wanted, some in groups(1 * holds):
             part = rows[some]

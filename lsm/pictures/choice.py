@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from lsm.compiler.ground.model import Grounded
@@ -27,32 +28,21 @@ def pictures_of(result: Result, tables: dict[str, Table]) -> list[Picture]:
     model, pictures, shown = result.grounded, list[Picture](), set[str]()
     if result.proximity is None:
         return []
-    variables = [tables[array.name] for array in model.arrays]
-    for names, picture in tasks_of(result):
+    variables = {array.name: tables[array.name] for array in model.arrays}
+    for names, picture in chain(tasks_of(result), routes_of(result, variables)):
         pictures.append(picture)
         shown |= names
-    for array, table in zip(model.arrays, variables, strict=True):
-        if (
-            array.kind != "bool"
-            and (table.keys or table.holds_lists)
-            and (routes := routes_of(result, table))
-        ):
-            pictures.append(routes)
-            shown.add(table.name)
-    for names_, network in networks_of(
-        model, [table for table in variables if table.name not in shown]
-    ).items():
-        pictures.append(network)
-        shown.update(names_)
+    for names, picture in networks_of(
+        model, [table for name, table in variables.items() if name not in shown]
+    ):
+        pictures.append(picture)
+        shown |= names
     rest = [
-        array
-        for array in model.arrays
-        if array.name not in shown and (array.layout.axes or tables[array.name].holds_lists)
+        array for array in model.arrays if array.name not in shown and not variables[array.name].is_single
     ]
     for array in rest[:_MOST_PLAIN]:
-        pictures += filter(
-            None, [picture_of(tables[array.name], _domain(model, array), _blank(model, array))]
-        )
+        if plain := picture_of(variables[array.name], _domain(model, array), _blank(model, array)):
+            pictures.append(plain)
     course = [Convergence("The search", result.trace, result.stats["search_seconds"])] if result.trace else []
     return [*pictures[:_MOST_PICTURES], *course]
 
@@ -69,10 +59,7 @@ def _blank(model: Grounded, array: VariableArray) -> Any:
     lets = {n.name: n.value for n in model.program.statements if isinstance(n, syntax.Let)}
     domain = lets.get(node.type.of.name) if isinstance(node.type.of, syntax.Name) else node.type.of
     for part in domain.operands if isinstance(domain, syntax.Chain) else ():
-        if (
-            isinstance(part, syntax.Display)
-            and len(part.items) == 1
-            and isinstance(part.items[0], syntax.Literal)
-        ):
-            return part.items[0].value
+        match part:
+            case syntax.Display(items=(syntax.Literal(value=value),)):
+                return value
     return 0 if array.kind == "member" else None

@@ -33,10 +33,8 @@ class Convergence(Picture):
         if solved:
             _steps(axes, solved, end, "best objective", ACCENT)
             rise = 7 if solved[-1][1] <= solved[0][1] else -13
-            last = end, solved[-1][1]
-            axes.annotate(
-                text(last[1]), last, (0, rise), textcoords="offset points", ha="right", color=ACCENT
-            )
+            last, label = (end, solved[-1][1]), text(solved[-1][1])
+            axes.annotate(label, last, (0, rise), textcoords="offset points", ha="right", color=ACCENT)
         axes.set_xscale("symlog", linthresh=0.001, linscale=0.3)
         axes.xaxis.set_major_formatter("{x:g}")
         axes.set(xlabel="seconds of search", xlim=(min(0.8 * self.trace[0][0], end / 100), end * 1.05))

@@ -56,9 +56,9 @@ def figure_of(pictures: Sequence[Picture], titled: bool = True) -> Figure:
     heights = [picture.height + 0.3 * titled for picture in pictures]
     with _styled():
         figure = _Figure(figsize=(WIDTH, sum(heights) or 1), layout="constrained")
-        parts = (
-            figure.subfigures(len(pictures), squeeze=False, height_ratios=heights).flat if pictures else ()
-        )
+        if not pictures:
+            return figure
+        parts = figure.subfigures(len(pictures), squeeze=False, height_ratios=heights).flat
         for picture, part in zip(pictures, parts, strict=True):
             picture.draw(axes := part.add_subplot())
             if titled:

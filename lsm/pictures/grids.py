@@ -19,10 +19,10 @@ from lsm.pictures.kinds import (
     Picture,
     add_legend,
     colours,
-    ink_on,
     numbered,
     set_ticks,
     text,
+    write_on,
 )
 
 if TYPE_CHECKING:
@@ -66,27 +66,15 @@ class Grid(Picture):
             shades = to_rgba_array([BLANK if kind == self.blank else next(others) for kind in kinds])
         image = np.concatenate([shades, np.ones((1, 4))])[self.cells]
         axes.imshow(image, aspect="auto", interpolation="none")
-        axes.set_box_aspect(
-            min((self.height - 1.1) / height, max(self._side, 0.14)) * height / (self._side * width)
-        )
+        row_height = min((self.height - 1.1) / height, max(self._side, 0.14))
+        axes.set_box_aspect(row_height * height / (self._side * width))
         axes.set_anchor("NW")
         if max(height, width) <= 100:
             axes.hlines(np.arange(height + 1) - 0.5, -0.5, width - 0.5, "white", linewidth=1)
             axes.vlines(np.arange(width + 1) - 0.5, -0.5, height - 0.5, "white", linewidth=1)
-        is_truth, is_written = isinstance(kinds[0], bool), False
-        if self.cells.size <= _MOST_TEXTS and height <= 50 and not is_truth:
-            labels = list(map(text, kinds))
-            if (
-                is_written := max(
-                    len(t) for t, k in zip(labels, kinds, strict=True) if k != self.blank or len(kinds) == 1
-                )
-                * 0.06
-                < self._side - 0.02
-            ):
-                for (row, column), cell in np.ndenumerate(self.cells):
-                    if cell >= 0 and kinds[cell] != self.blank:
-                        style = {"ha": "center", "va": "center_baseline", "color": ink_on(shades[cell])}
-                        axes.text(column, row, labels[cell], style, fontsize=7.5)
+        is_truth = isinstance(kinds[0], bool)
+        if is_written := not is_truth and self._texts_fit():
+            self._write(axes, shades)
         if not (is_scale or is_truth or (is_written and self.blank not in kinds)):
             add_legend(axes, kinds, list(shades))
         set_ticks(axes.xaxis, self.columns, 45)
@@ -94,6 +82,17 @@ class Grid(Picture):
         axes.set(ylabel=text(self.headings[0] or " "), xlabel=text(self.headings[1] or " "))
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
+
+    def _texts_fit(self) -> bool:
+        if self.cells.size > _MOST_TEXTS or len(self.rows) > 50:
+            return False
+        shown = [kind for kind in self.kinds if kind != self.blank] or self.kinds
+        return 0.06 * max(len(text(kind)) for kind in shown) < self._side - 0.02
+
+    def _write(self, axes: Axes, shades: Array) -> None:
+        for (row, column), cell in np.ndenumerate(self.cells):
+            if cell >= 0 and self.kinds[cell] != self.blank:
+                write_on(axes, column, row, self.kinds[cell], shades[cell])
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,10 +112,8 @@ class Series(Picture):
         if count <= 100 and self.kinds is None:
             axes.bar(range(count), self.values, color=ACCENT, width=0.7)
         else:
-            size = np.clip(4000 / count, 0.5, 14)
-            axes.scatter(
-                range(count), self.values, size, ACCENT, linewidths=0, rasterized=count > MOST_SHAPES // 2
-            )
+            size, is_large = np.clip(4000 / count, 0.5, 14), count > MOST_SHAPES // 2
+            axes.scatter(range(count), self.values, size, ACCENT, linewidths=0, rasterized=is_large)
         if self.kinds is not None:
             set_ticks(axes.yaxis, self.kinds, 16)
         set_ticks(axes.xaxis, self.keys, 45 if count <= 100 else 10)
@@ -138,15 +135,8 @@ def picture_of(table: Table, domain: list[Any] | None, blank: Any) -> Picture | 
         return picture
     if len(keys) > 1:
         rows = keys[0] if len(keys) == 2 else list(zip(*keys[:-1], strict=True))
-        return _grid(
-            name,
-            (", ".join(headings[:-1]), headings[-1]),
-            rows,
-            keys[-1],
-            values,
-            False if is_truth else blank,
-            domain,
-        )
+        titles = ", ".join(headings[:-1]), headings[-1]
+        return _grid(name, titles, rows, keys[-1], values, False if is_truth else blank, domain)
     if is_truth and len(values) > 60:
         return _wrapped(f"{name}: {sum(values):,} of {len(values):,} true", values)
     if is_truth:
@@ -155,10 +145,10 @@ def picture_of(table: Table, domain: list[Any] | None, blank: Any) -> Picture | 
         cells = np.array([[value == member for value in values] for member in domain], np.int64)
         return Grid(name, (name, headings[0]), domain, keys[0], cells, [False, True], False)
     step = math.ceil(len(values) / _MOST_POINTS)
-    title, keys_, values = name + f", one entry in {step:,}" * (step > 1), keys[0][::step], values[::step]
+    title = f"{name}, one entry in {step:,}" if step > 1 else name
     if all(type(value) is int for value in values):
-        return Series(title, keys_, np.array(values, float), None)
-    return Series(title, keys_, *numbered(values))
+        return Series(title, keys[0][::step], np.array(values[::step], float), None)
+    return Series(title, keys[0][::step], *numbered(values[::step]))
 
 
 def _grid(
@@ -190,12 +180,8 @@ def _one_hot(table: Table) -> Grid | None:
         return None
     cells = list(dict.fromkeys(zip(*table.keys[:-1], strict=True)))
     headings = ", ".join(table.headings[:-2]), table.headings[-2]
-    down, across, values = (
-        [c[:-1] for c in cells],
-        [c[-1] for c in cells],
-        [chosen.get(c, "(none)") for c in cells],
-    )
-    return _grid(table.name, headings, down, across, values, "(none)")
+    down, across = [cell[:-1] for cell in cells], [cell[-1] for cell in cells]
+    return _grid(table.name, headings, down, across, [chosen.get(cell, "(none)") for cell in cells], "(none)")
 
 
 def _wrapped(title: str, values: list[Any]) -> Grid:

@@ -59,6 +59,11 @@ def ink_on(colour: Any) -> str:
     return INK if np.dot(to_rgb(colour), (0.3, 0.59, 0.11)) > 0.56 else "white"
 
 
+def write_on(axes: Axes, x: float, y: float, label: object, shade: Any) -> None:
+    """In the middle of a shape of this shade."""
+    axes.text(x, y, text(label), ha="center", va="center_baseline", fontsize=7.5, color=ink_on(shade))
+
+
 def numbered(values: Sequence[Any]) -> tuple[Array, list[Any]]:
     """A number for each value, and the distinct values: numbers in rising order, others as they come."""
     kinds = list(dict.fromkeys(values))
@@ -68,16 +73,22 @@ def numbered(values: Sequence[Any]) -> tuple[Array, list[Any]]:
     return np.fromiter(map(numbers.__getitem__, values), np.int64, len(values)), kinds
 
 
-def add_legend(axes: Axes, labels: Sequence[object], shades: Sequence[Any], title: str | None = None) -> None:
+def add_legend(axes: Axes, labels: Sequence[object], shades: Sequence[Any]) -> None:
     from matplotlib.patches import Patch
 
     if 1 < len(labels) <= MOST_IN_LEGEND:
         handles = [Patch(color=shade) for shade in shades]
-        legend = axes.legend(
-            handles, ["."] * len(labels), loc="upper left", bbox_to_anchor=(1.01, 1), title=title
-        )
+        blanks = ["."] * len(labels)
+        legend = axes.legend(handles, blanks, loc="upper left", bbox_to_anchor=(1.01, 1))
         for entry, label in zip(legend.get_texts(), labels, strict=True):
             entry.set_text(text(label))  # given at first, one that begins with _ could be left out
+
+
+def add_arrow(axes: Axes, ends: Array, share: float, shade: str, size: int) -> None:
+    """A head on a line, at this share of the way."""
+    tail, head = ends
+    style = {"arrowstyle": "-|>", "color": shade, "linewidth": 0, "mutation_scale": size}
+    axes.annotate("", tuple(tail + share * (head - tail)), tuple(tail), arrowprops=style)
 
 
 def set_ticks(axis: Any, labels: Sequence[object], most: int) -> None:

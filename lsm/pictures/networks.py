@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ from lsm.pictures.kinds import (
     FAINT,
     MOST_SHAPES,
     Picture,
+    add_arrow,
     add_legend,
     as_map,
     colours,
@@ -54,17 +56,18 @@ class Network(Picture):
         for edges, shade, share in ((self.edges, FAINT, 0.45), (self.chosen, ACCENT, 1)):
             lines = LineCollection(list(points[edges]), colors=shade, linewidths=share * width, zorder=1)
             axes.add_collection(lines).set_rasterized(is_large)
-        for tail, head in points[self.chosen] if self.is_directed and is_labelled else ():
-            arrow = {"arrowstyle": "-|>", "color": ACCENT, "linewidth": 0, "mutation_scale": 16}
-            axes.annotate("", tuple(0.35 * tail + 0.65 * head), tuple(tail), arrowprops=arrow)
+        for ends in points[self.chosen] if self.is_directed and is_labelled else ():
+            add_arrow(axes, ends, 0.65, ACCENT, 16)
+        self._draw_nodes(axes, is_labelled, is_large)
+        as_map(axes)
+
+    def _draw_nodes(self, axes: Axes, is_labelled: bool, is_large: bool) -> None:
+        points, count = self.points, len(self.nodes)
         shades = [BLANK if is_labelled else ACCENT] * count
         if self.values is not None:
             numbers, kinds = numbered(self.values)
-            palette = (
-                [(FAINT, ACCENT)[kind] for kind in kinds]
-                if isinstance(kinds[0], bool)
-                else colours(range(len(kinds)))
-            )
+            is_truth = isinstance(kinds[0], bool)
+            palette = [(FAINT, ACCENT)[kind] for kind in kinds] if is_truth else colours(range(len(kinds)))
             shades = [palette[number] for number in numbers]
             add_legend(axes, kinds, palette)
         labels = list(map(text, self.nodes[: count * is_labelled]))
@@ -72,19 +75,16 @@ class Network(Picture):
         size = 260 if is_inside else np.clip(8000 / count, 1.5, 110)
         rim: dict[str, Any] = {"edgecolors": "#52606d", "linewidths": 0.6 * is_labelled}
         axes.scatter(points[:, 0], points[:, 1], s=size, c=shades, zorder=3, rasterized=is_large, **rim)
-        for label, point, shade in zip(labels, points, shades, strict=False):
-            style: dict[str, Any] = (
-                {"ha": "center", "va": "center", "color": ink_on(shade)} if is_inside else {}
-            )
-            offset = (0, -0.5) if is_inside else (6, 6)
-            axes.annotate(
-                label, tuple(point), offset, textcoords="offset points", fontsize=8, zorder=4, **style
-            )
-        as_map(axes)
+        offset = (0, -0.5) if is_inside else (6, 6)
+        for label, (x, y), shade in zip(labels, points, shades, strict=False):
+            style: dict[str, Any] = {"textcoords": "offset points", "fontsize": 8, "zorder": 4}
+            if is_inside:
+                style |= {"ha": "center", "va": "center", "color": ink_on(shade)}
+            axes.annotate(label, (x, y), offset, **style)
 
 
-def networks_of(model: Grounded, tables: list[Table]) -> dict[tuple[str, ...], Network]:
-    """By the variables that each shows. The first over a graph's nodes shares a picture with its edges."""
+def networks_of(model: Grounded, tables: list[Table]) -> Iterator[tuple[set[str], Picture]]:
+    """With the variables that each shows. The first over a graph's nodes shares a picture with its edges."""
     arrays = {array.name: array for array in model.arrays}
     by_graph: dict[Graph, dict[bool, Table]] = {}
     for table in tables:
@@ -92,12 +92,11 @@ def networks_of(model: Grounded, tables: list[Table]) -> dict[tuple[str, ...], N
         found = None if table.holds_lists else graph_of(model.world, array)
         if found and len(found[0].nodes) <= _MOST_NODES and (array.kind == "bool" or not found[1]):
             by_graph.setdefault(found[0], {}).setdefault(found[1], table)
-    return {
-        tuple(table.name for table in shown.values()): _network(
-            model, graph, shown.get(True), shown.get(False)
+    for graph, shown in by_graph.items():
+        yield (
+            {table.name for table in shown.values()},
+            _network(model, graph, shown.get(True), shown.get(False)),
         )
-        for graph, shown in by_graph.items()
-    }
 
 
 def _network(model: Grounded, graph: Graph, on_edges: Table | None, on_nodes: Table | None) -> Network:
@@ -116,10 +115,8 @@ def _network(model: Grounded, graph: Graph, on_edges: Table | None, on_nodes: Ta
         points, parts = placed[0], [*parts, placed[1]]
     else:
         points = _layout(len(nodes), ends[is_chosen] if is_hazy else ends)
-    values = on_nodes.values if on_nodes else None
-    return Network(
-        ", ".join(parts), nodes, points, edges, ends[is_chosen][: 10 * _MOST_EDGES], graph.directed, values
-    )
+    values, chosen = on_nodes.values if on_nodes else None, ends[is_chosen][: 10 * _MOST_EDGES]
+    return Network(", ".join(parts), nodes, points, edges, chosen, graph.directed, values)
 
 
 def _layout(count: int, ends: Array) -> Array:
@@ -145,7 +142,6 @@ def _layout(count: int, ends: Array) -> Array:
 
     network: networkx.Graph[int] = networkx.empty_graph(count)
     network.add_edges_from(ends.tolist())
-    sprung = networkx.spring_layout(
-        network, pos=dict(enumerate(map(tuple, points))), iterations=min(300, 20_000 // count), seed=0
-    )
+    start = dict(enumerate(map(tuple, points)))
+    sprung = networkx.spring_layout(network, pos=start, iterations=min(300, 20_000 // count), seed=0)
     return np.array([sprung[node] for node in range(count)])

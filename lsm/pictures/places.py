@@ -41,9 +41,9 @@ def places(model: Grounded, nodes: Sequence[Any]) -> tuple[Array, str] | None:
             return scaled(*sampled), f"laid out from {name}"
     # A formula for the distance names the coordinates in a root.
     for call in model.program.calls:
-        used = (
-            rests_on(model.program, call.free_names) | _fields(call) if call.name in ("hypot", "sqrt") else ()
-        )
+        if call.name not in ("hypot", "sqrt"):
+            continue
+        used = rests_on(model.program, call.free_names) | _fields(call)
         if len(pair := [name for name in vectors if name.partition("[")[0] in used]) == 2:
             return np.column_stack([vectors[name] for name in pair]), f"at {', '.join(pair)}"
     return None
@@ -75,18 +75,15 @@ def scaled(chosen: list[int], distances: Array) -> Array:
 
 
 def _fit(points: Array, chosen: list[int], distances: Array) -> float:
+    if len(chosen) <= 3:
+        return 0
     straight = np.linalg.norm(points[chosen][:, None] - points, axis=2)
     with np.errstate(all="ignore"):
-        return (
-            float(np.nan_to_num(np.corrcoef(straight.ravel(), distances.ravel())[0, 1]))
-            if len(chosen) > 3
-            else 0
-        )
+        return float(np.nan_to_num(np.corrcoef(straight.ravel(), distances.ravel())[0, 1]))
 
 
 def _fields(node: Expression) -> set[str]:
-    own = {node.name} if isinstance(node, syntax.Field) else set()
-    return own.union(*map(_fields, syntax.children(node)))
+    return {part.name for part in syntax.descendants(node) if isinstance(part, syntax.Field)}
 
 
 def _vectors(model: Grounded, nodes: Sequence[Any], keys: Value) -> Iterator[tuple[str, Array]]:

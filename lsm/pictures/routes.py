@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -15,7 +15,7 @@ from lsm.compiler.ground.model import Grounded
 from lsm.dsl import syntax
 from lsm.dsl.printing import unparse
 from lsm.export.tables import Table
-from lsm.pictures.kinds import INK, MOST_SHAPES, Picture, add_legend, as_map, colours, named, text
+from lsm.pictures.kinds import INK, MOST_SHAPES, Picture, add_arrow, add_legend, as_map, colours, named, text
 from lsm.pictures.places import places
 
 if TYPE_CHECKING:
@@ -23,9 +23,10 @@ if TYPE_CHECKING:
 
     from lsm.result import Result
 
-_MOST_LABELS, _MOST_CALLS = 60, 6
+_MOST_LABELS, _MOST_DOTS, _MOST_CALLS = 60, 20_000, 6
 
 Path = tuple[tuple[object, ...], list[Any]]  # its label and its stops
+Walk = tuple[syntax.Call, Sequence[syntax.Clause]]  # `pairwise` or `cycle`, and the loops around it
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,53 +40,63 @@ class Routes(Picture):
     depots: Array
 
     def draw(self, axes: Axes) -> None:
-        from matplotlib.collections import LineCollection
-
         points, shades, count = self.points, colours(range(len(self.paths))), len(self.points)
-        is_large, size = count > MOST_SHAPES // 2, np.clip(2500 / count, 0.5, 30)
-        width = np.clip(25 / np.sqrt(count), 0.3, 1.8)
+        is_large = count > MOST_SHAPES // 2
         legs = np.concatenate([np.column_stack([path[:-1], path[1:]]) for path in self.paths])
-        owner = np.arange(len(self.paths)).repeat([len(path) - 1 for path in self.paths])
-        # With many routes, the legs to and from the depot would hide the rest.
-        is_faint = self.depots[legs].any(axis=1) & (len(self.paths) > 8)
-        style: dict[str, Any] = {"linewidths": width, "rasterized": is_large}
-        for faint in (True, False) if len(self.paths) > 1 else ():
-            part = is_faint == faint
-            tints = colours(owner[part].tolist())
-            axes.add_collection(
-                LineCollection(list(points[legs[part]]), colors=tints, alpha=0.25 if faint else 1, **style)
-            )
-        if len(self.paths) == 1:
-            axes.plot(*points[self.paths[0]].T, color=shades[0], linewidth=width, rasterized=is_large)
-        for path, shade in zip(self.paths, shades, strict=True) if count < 20_000 else ():
-            axes.scatter(
-                points[path, 0],
-                points[path, 1],
-                s=size,
-                color=shade,
-                linewidths=0,
-                zorder=3,
-                rasterized=is_large,
-            )
+        tints = np.repeat(shades, [len(path) - 1 for path in self.paths])
+        self._draw_legs(axes, legs, tints, is_large)
+        dots: dict[str, Any] = {"s": np.clip(2500 / count, 0.5, 30), "linewidths": 0, "rasterized": is_large}
+        for path, shade in zip(self.paths, shades, strict=True) if count < _MOST_DOTS else ():
+            axes.scatter(points[path, 0], points[path, 1], color=shade, zorder=3, **dots)
         axes.scatter(points[self.depots, 0], points[self.depots, 1], s=70, marker="s", color=INK, zorder=4)
         if count <= _MOST_LABELS:
-            for stop, point in zip(self.stops, points, strict=True):
-                axes.annotate(
-                    text(stop), tuple(point), (5, 5), textcoords="offset points", fontsize=8, zorder=5
-                )
-            for (tail, head), shade in zip(points[legs], colours(owner.tolist()), strict=True):
-                arrow = {"arrowstyle": "-|>", "color": shade, "linewidth": 0, "mutation_scale": 12}
-                axes.annotate("", tuple(0.45 * tail + 0.55 * head), tuple(tail), arrowprops=arrow)
+            for stop, (x, y) in zip(self.stops, points, strict=True):
+                axes.annotate(text(stop), (x, y), (5, 5), textcoords="offset points", fontsize=8, zorder=5)
+            for ends, shade in zip(points[legs], tints, strict=True):
+                add_arrow(axes, ends, 0.55, shade, 12)
         add_legend(axes, self.labels, shades)
         as_map(axes)
 
+    def _draw_legs(self, axes: Axes, legs: Array, tints: Array, is_large: bool) -> None:
+        from matplotlib.collections import LineCollection
 
-def routes_of(result: Result, table: Table) -> Routes | None:
-    model = result.grounded
-    lists = table.values if table.holds_lists else [table.values]
+        width = np.clip(25 / np.sqrt(len(self.points)), 0.3, 1.8)
+        style: dict[str, Any] = {"linewidth": width, "rasterized": is_large}
+        if len(self.paths) == 1:
+            axes.plot(*self.points[self.paths[0]].T, color=tints[0], **style)
+            return
+        # With many routes, the legs to and from the depot would hide the rest.
+        is_faint = self.depots[legs].any(axis=1) & (len(self.paths) > 8)
+        for part, alpha in ((is_faint, 0.25), (~is_faint, 1)):
+            lines = list(self.points[legs[part]])
+            axes.add_collection(LineCollection(lines, colors=tints[part].tolist(), alpha=alpha, **style))
+
+
+def routes_of(result: Result, tables: Mapping[str, Table]) -> Iterator[tuple[set[str], Picture]]:
+    """For each variable whose neighbours the model looks at: its name, and its picture."""
+    model, program = result.grounded, result.grounded.program
+    walks: dict[str, list[Walk]] = {}
+    for call, around in calls(program, "pairwise", "cycle"):
+        for name in rests_on(program, syntax.names_used(around, call)):
+            walks.setdefault(name, []).append((call, around))
+    successors = _successors(program)
+    for array in model.arrays:
+        table = tables[array.name]
+        if array.kind == "bool" or table.is_single:
+            continue
+        lists = table.values if table.holds_lists else [table.values]
+        options = list(_walked(result, walks.get(table.name, []), len(lists)))
+        if table.name in successors and (table.holds_lists or len(table.keys) == 1):
+            options.append(_as_they_are(table, lists, is_closed="%" in unparse(successors[table.name])))
+        if options and (routes := _routes(model, table, lists, options)):
+            yield {table.name}, routes
+
+
+def _routes(
+    model: Grounded, table: Table, lists: list[list[Any]], options: list[list[Path]]
+) -> Routes | None:
     members = {member for items in lists for member in items}
-    options = [*_walked(result, table.name, len(lists)), *_indexed(model, table, lists)]
-    paths = max(options, key=lambda paths: sum(len(stops) for _, stops in paths), default=[])
+    paths = max(options, key=lambda paths: sum(len(stops) for _, stops in paths))
     is_unnamed = any(isinstance(part, list) for label, _ in paths for part in label)  # as by `for r in route`
     if is_unnamed and table.keys and len(paths) == len(table.values):
         paths = [(key, stops) for key, (_, stops) in zip(zip(*table.keys, strict=True), paths, strict=True)]
@@ -105,21 +116,14 @@ def routes_of(result: Result, table: Table) -> Routes | None:
     )
 
 
-def _walked(result: Result, name: str, lists: int) -> Iterator[list[Path]]:
+def _walked(result: Result, walks: list[Walk], lists: int) -> Iterator[list[Path]]:
     """What the model itself goes along, which has the depots in it."""
-    program = result.grounded.program
-    found = calls(program, "pairwise", "cycle")
-    own = [(c, around) for c, around in found if name in rests_on(program, syntax.names_used(around, c))]
-    for call, around in own[:_MOST_CALLS]:
+    for call, around in walks[:_MOST_CALLS]:
         assert result.world
         paths: list[Path] = []
         with attempt(result.world, call.place) as frame:
-            walk = syntax.Comprehension(
-                call.place,
-                "list",
-                syntax.Name(call.place, "stop "),
-                (syntax.Loop("stop ", call.arguments[0]),),
-            )
+            loop = syntax.Loop("stop ", call.arguments[0])
+            walk = syntax.Comprehension(call.place, "list", syntax.Name(call.place, "stop "), (loop,))
             for index, stops in islice(turns(frame, around, walk), lists + 1):
                 stops = list(stops or ())
                 paths.append((named(index), stops + stops[: call.name == "cycle"]))
@@ -127,17 +131,19 @@ def _walked(result: Result, name: str, lists: int) -> Iterator[list[Path]]:
             yield paths
 
 
-def _indexed(model: Grounded, table: Table, lists: list[list[Any]]) -> Iterator[list[Path]]:
-    """The lists as they are, if the model looks up neighbours as in `dist[t[i], t[i + 1]]`."""
-    pairs = (node.indices for node, _ in expressions(model.program) if isinstance(node, syntax.Index))
-    for one, other in (
-        pair for pair in pairs if len(pair) == 2 and (table.holds_lists or len(table.keys) == 1)
-    ):
-        is_twice = all(
-            isinstance(side, syntax.Index) and table.name in side.base.free_names for side in (one, other)
-        )
-        if is_twice and one.free_names <= other.free_names:
-            keys = list(zip(*table.keys, strict=True)) if table.holds_lists and table.keys else [()]
-            is_closed = len(lists) == 1 and "%" in unparse(other)
-            yield [(key, stops + stops[:is_closed]) for key, stops in zip(keys, lists, strict=True)]
-            return
+def _successors(program: syntax.Program) -> dict[str, syntax.Expression]:
+    """By variable, the second index of the first look-up like `dist[t[i], t[i + 1]]`."""
+    found: dict[str, syntax.Expression] = {}
+    for node, _ in expressions(program):
+        match node:
+            case syntax.Index(indices=(syntax.Index() as one, syntax.Index() as other)):
+                names = one.base.free_names & other.base.free_names
+                for name in names if one.free_names <= other.free_names else ():
+                    found.setdefault(name, other)
+    return found
+
+
+def _as_they_are(table: Table, lists: list[list[Any]], is_closed: bool) -> list[Path]:
+    keys = list(zip(*table.keys, strict=True)) if table.holds_lists and table.keys else [()]
+    is_closed &= len(lists) == 1
+    return [(key, stops + stops[:is_closed]) for key, stops in zip(keys, lists, strict=True)]

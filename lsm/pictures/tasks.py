@@ -23,11 +23,11 @@ from lsm.pictures.kinds import (
     WIDTH,
     Picture,
     colours,
-    ink_on,
     named,
     numbered,
     set_ticks,
     text,
+    write_on,
 )
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from lsm.result import Result
 
 _MOST_TASKS, _MOST_LABELS, _MOST_PROFILES, _MOST_BINS = 100_000, 400, 8, 12
+_UNIT_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 _WIDTHS = {"NoOverlap": 2, "Cumulative": 3, "NoOverlap2D": 4}  # of a task
 
 
@@ -54,9 +55,7 @@ class Boxes(Picture):
     def draw(self, axes: Axes) -> None:
         from matplotlib.collections import PolyCollection
 
-        corners = self.boxes[:, None, :2] + self.boxes[:, None, 2:] * np.array(
-            [(0, 0), (1, 0), (1, 1), (0, 1)]
-        )
+        corners = self.boxes[:, None, :2] + self.boxes[:, None, 2:] * _UNIT_SQUARE
         shades, is_large = colours(numbered(self.labels)[0].tolist()), len(self.boxes) > MOST_SHAPES // 2
         is_labelled = len(self.boxes) <= _MOST_LABELS
         style: dict[str, Any] = {"edgecolors": "white", "linewidths": 0.6 * is_labelled, "alpha": 0.9}
@@ -76,9 +75,7 @@ class Boxes(Picture):
             room = box[2:] * inches
             if room[0] > 0.065 * len(text(label)) + 0.02 and room[1] > 0.11:
                 x, y = box[:2] + box[2:] / 2
-                axes.text(
-                    x, y, text(label), ha="center", va="center_baseline", fontsize=7.5, color=ink_on(shade)
-                )
+                write_on(axes, x, y, label, shade)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,23 +89,18 @@ class Usage(Picture):
         return 0.9 + 0.7 * len(self.resources)
 
     def draw(self, axes: Axes) -> None:
-        end = 0.0
         for lane, (_, tasks, capacity) in enumerate(self.resources[::-1]):
-            times, at = np.unique(
-                np.concatenate([tasks[:, 0], tasks[:, 0] + tasks[:, 1]]), return_inverse=True
-            )
-            use = np.bincount(at, np.concatenate([tasks[:, 2], -tasks[:, 2]])).cumsum()
-            scale, end = 0.75 / (max(use.max(), capacity) or 1), max(end, times[-1])
+            starts, lengths, uses = tasks.T
+            times, at = np.unique(np.concatenate([starts, starts + lengths]), return_inverse=True)
+            use = np.bincount(at, np.concatenate([uses, -uses])).cumsum()
+            scale = 0.75 / (max(use.max(), capacity) or 1)
             style: dict[str, Any] = {"step": "post", "linewidth": 0, "rasterized": len(times) > MOST_SHAPES}
-            axes.fill_between(
-                times, lane, lane + scale * use, color=ALARM, **style
-            ) if use.max() > capacity else None
+            if use.max() > capacity:
+                axes.fill_between(times, lane, lane + scale * use, color=ALARM, **style)
             axes.fill_between(times, lane, lane + scale * np.minimum(use, capacity), color="#8fb4dc", **style)
             axes.axhline(lane + scale * capacity, color=ACCENT, linewidth=0.8, linestyle="--")
-            where = (1, lane + scale * capacity)
-            axes.annotate(
-                f" {text(capacity)}", where, xycoords=("axes fraction", "data"), va="center", fontsize=8
-            )
+            where, label = (1, lane + scale * capacity), f" {text(capacity)}"
+            axes.annotate(label, where, xycoords=("axes fraction", "data"), va="center", fontsize=8)
         axes.set_yticks(np.arange(len(self.resources)) + 0.37, [text(r[0]) for r in self.resources[::-1]])
         axes.tick_params(axis="y", length=0)
         axes.set(xlabel="time", xmargin=0.01, ylim=(0, len(self.resources) - 0.15))
@@ -146,12 +138,17 @@ def tasks_of(result: Result) -> Iterator[tuple[set[str], Picture]]:
             for turn in found[:_MOST_BINS]:
                 yield names, Boxes(f"{name} {show_index(turn.index)}".strip(), turn.tasks, turn.labels, None)
     if lanes:
-        statements = list(dict.fromkeys(name for name, _ in lanes))
-        labels = [(name,) * (len(statements) > 1 or not t.index) + named(t.index) for name, t in lanes]
-        rows = np.arange(len(lanes)).repeat([len(turn.tasks) for _, turn in lanes])
-        tasks = np.concatenate([turn.tasks for _, turn in lanes])
-        names_ = [label for _, turn in lanes for label in turn.labels]
-        yield shown, Boxes(", ".join(statements), _in_lanes(tasks, rows), names_, list(labels))
+        yield shown, _gantt(lanes)
+
+
+def _gantt(lanes: list[tuple[str, _Turn]]) -> Boxes:
+    """A lane for each turn of each statement."""
+    statements = list(dict.fromkeys(name for name, _ in lanes))
+    titles = [(name,) * (len(statements) > 1 or not turn.index) + named(turn.index) for name, turn in lanes]
+    rows = np.arange(len(lanes)).repeat([len(turn.tasks) for _, turn in lanes])
+    tasks = np.concatenate([turn.tasks for _, turn in lanes])
+    labels = [label for _, turn in lanes for label in turn.labels]
+    return Boxes(", ".join(statements), _in_lanes(tasks, rows), labels, list(titles))
 
 
 def _statement_at(program: syntax.Program, call: syntax.Call) -> str:
@@ -163,9 +160,8 @@ def _turns(model: Grounded, world: World, call: syntax.Call, around: Sequence[sy
     place, given = call.place, call.arguments[0]
     parts = tuple(f"part {number}" for number in range(_WIDTHS[call.name]))
     numbers = tuple(syntax.Unary(place, "+", syntax.Name(place, part)) for part in parts)
-    tasks = syntax.Comprehension(
-        place, "list", syntax.Display(place, "tuple", numbers), (syntax.Loop(parts, given),)
-    )
+    task = syntax.Display(place, "tuple", numbers)
+    tasks = syntax.Comprehension(place, "list", task, (syntax.Loop(parts, given),))
     capacity = call.arguments[1] if len(call.arguments) > 1 else syntax.Literal(place, 1)
     wanted = syntax.Display(place, "tuple", (tasks, _owners(model.program, given), capacity))
     found, room = [], _MOST_TASKS
@@ -184,9 +180,9 @@ def _owners(program: syntax.Program, tasks: syntax.Expression) -> syntax.Express
     place = tasks.place
     for node in program.statements if isinstance(tasks, syntax.Name) else ():
         if isinstance(node, syntax.Let) and tasks.free_names == {node.name}:
-            tasks = (
-                syntax.Comprehension(place, "list", node.value, node.indices) if node.indices else node.value
-            )
+            tasks = node.value
+            if node.indices:
+                tasks = syntax.Comprehension(place, "list", tasks, node.indices)
             break
     first = tasks.clauses[0] if isinstance(tasks, syntax.Comprehension) else None
     if isinstance(tasks, syntax.Comprehension) and isinstance(first, syntax.Loop) and first.pattern:
@@ -196,12 +192,8 @@ def _owners(program: syntax.Program, tasks: syntax.Expression) -> syntax.Express
 
 def _packed(name: str, found: list[_Turn]) -> Boxes:
     """Every task once, in the first lane that is free."""
-    tasks = sorted(
-        dict.fromkeys(
-            (*task[:2], label) for t in found for task, label in zip(t.tasks.tolist(), t.labels, strict=True)
-        ),
-        key=lambda task: task[:2],
-    )
+    pairs = (pair for turn in found for pair in zip(turn.tasks.tolist(), turn.labels, strict=True))
+    tasks = sorted(dict.fromkeys((*task[:2], label) for task, label in pairs), key=lambda task: task[:2])
     busy: list[tuple[float, int]] = []
     free: list[int] = []
     rows = []

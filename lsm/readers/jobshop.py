@@ -6,7 +6,7 @@ import numpy as np
 
 from lsm.readers.header import Header
 from lsm.readers.instance import Instance, numbered
-from lsm.readers.numbers import TOO_LARGE, Numbers
+from lsm.readers.numbers import Numbers
 from lsm.readers.source import Source
 
 # JSPLIB has `#` comments. OR-Library has the instance's name between rows of `+`, and a line about it.
@@ -28,7 +28,7 @@ def read(source: Source) -> Instance:
     numbers = Numbers(source, match.end(), len(source.text.rstrip("+ \t\n")))
     rows = numbers.rows((2 * machines,), f"a job of a job shop: {machines} pairs 'MACHINE DURATION'")
     header.check_entries(len(rows), "jobs")
-    numbers.refuse((rows < 0) | (rows == TOO_LARGE), "this number is negative or too large")
+    numbers.refuse_non_counts()
 
     machine, duration = rows[:, ::2], rows[:, 1::2]
     last = machines - int((machine == 0).any())

@@ -70,6 +70,9 @@ class Numbers:
         if wrong.any():
             raise self.error(int(wrong.argmax()), message)
 
+    def refuse_non_counts(self) -> None:
+        self.refuse((self.values < 0) | (self.values == TOO_LARGE), "this number is negative or too large")
+
     def refuse_lines(self, wrong: NDArray[np.bool_], message: str) -> None:
         if wrong.any():
             raise self.error(int(self.line_offsets[wrong.argmax()]), message)

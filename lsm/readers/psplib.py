@@ -6,7 +6,7 @@ import numpy as np
 
 from lsm.compiler.ground.inputs import Ragged
 from lsm.readers.instance import Instance, numbered
-from lsm.readers.numbers import TOO_LARGE, Numbers, outside
+from lsm.readers.numbers import Numbers, outside
 from lsm.readers.source import Source, quote
 
 _SECTIONS = ("PROJECT INFORMATION", "PRECEDENCE RELATIONS", "REQUESTS/DURATIONS", "RESOURCEAVAILABILITIES")
@@ -65,9 +65,7 @@ def _section(source: Source, name: str) -> Numbers:
     if section is None:
         raise source.error(len(source.text.rstrip()), f"the file has no {name}; is it cut short?")
     numbers = Numbers(source, *section.span(1))
-    numbers.refuse(
-        (numbers.values < 0) | (numbers.values == TOO_LARGE), "this number is negative or too large"
-    )
+    numbers.refuse_non_counts()
     return numbers
 
 

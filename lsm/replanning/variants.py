@@ -3,7 +3,7 @@
 They are written in the language itself, so that they work on every kind of variable and in every backend.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
@@ -18,7 +18,7 @@ from lsm.compiler.ground.model import Grounded
 from lsm.compiler.ground.statements import ground_again
 from lsm.compiler.ground.values import Lists, Numbers, Pool, Tuples, Value
 from lsm.dsl import parse, syntax
-from lsm.dsl.errors import Place
+from lsm.dsl.errors import ModelError, Place
 from lsm.formatting import show, show_entry
 from lsm.replanning.choices import Choices
 from lsm.replanning.plan import Plan
@@ -29,6 +29,7 @@ _NOWHERE = Place("<re-planning>", 0, 1, "")
 _SAME_VALUE = "constraint X == value {row}"
 _SAME_LENGTH = "constraint len(X) == length {row}"
 _SAME_PLACE = "constraint member in X and position(X, member) == place {row}"
+_SAME_POSITION = "constraint position(X, member) == place {row}"  # A permutation has every member.
 _CHANGED_VALUES = "minimize sum(X != value {row})"
 # Members that left, that were in no list, that lead or end it instead of another, and that follow another.
 _CHANGED_LISTS = (
@@ -48,15 +49,14 @@ def variant(model: Grounded, pins: Plan, former: Plan | None = None) -> Grounded
     statements = [node for node in model.program.statements if not isinstance(node, syntax.Output)]
     statements += [node for choices in pins.values() for node in writer.pins(choices)]
     if former is None:
-        return ground_again(model, statements, writer.names)
+        return writer.ground(statements)
     zero = syntax.Literal(_NOWHERE, 0)
     counts = [node.value for choices in former.values() for node in writer.changes(choices)]
     joints = len(counts) + 1
     total = syntax.Chain(_NOWHERE, (zero, zero, *counts), ("+",) * joints, (_NOWHERE,) * joints)
     if model.objectives and model.objectives[0].written is None:  # the penalties must not join the changes
         statements.append(syntax.Objective(_NOWHERE, False, zero))
-    grounded = ground_again(model, [*statements, syntax.Objective(_NOWHERE, False, total)], writer.names)
-    return _last_first(grounded)
+    return _last_first(writer.ground([*statements, syntax.Objective(_NOWHERE, False, total)]))
 
 
 def _last_first(model: Grounded) -> Grounded:
@@ -77,8 +77,16 @@ def describe_pins(name: str, turns: list[dict[str, Any]], count: int) -> str:
 
 class _Writer:
     def __init__(self, model: Grounded) -> None:
-        self._world = model.world.fork()
-        self.names: dict[str, Indexed] = {}
+        self._model, self._world = model, model.world.fork()
+        self._names: dict[str, Indexed] = {}
+
+    def ground(self, statements: Sequence[syntax.Statement]) -> Grounded:
+        try:
+            return ground_again(self._model, statements, self._names)
+        except ModelError as error:
+            if error.place != _NOWHERE:
+                raise
+            raise ModelError(f"with its pins or its count of changes, {error.message}") from None
 
     def pins(self, choices: Choices) -> Iterator[Any]:
         yield from self._on_values(_SAME_VALUE, choices)
@@ -89,7 +97,8 @@ class _Writer:
             entries = [entry for entry, _ in places]
             place = _numbers(place for _, place in places)
             member = choices.lookup.members(entries, list(places.values()))
-            yield self._write(_SAME_PLACE, choices, entries, place=place, member=member)
+            template = _SAME_POSITION if choices.array.kind == "permutation" else _SAME_PLACE
+            yield self._write(template, choices, entries, place=place, member=member)
 
     def changes(self, choices: Choices) -> Iterator[Any]:
         yield from self._on_values(_CHANGED_VALUES, choices)
@@ -137,8 +146,8 @@ class _Writer:
         text = text.replace("X", f"X[{', '.join(indices)}]" if keys else "X")
         node = parse(f"param X, {', '.join(data)}: list  {text}").statements[-1]
         # No model can spell a name with a space in it, so these hide none of its own.
-        names = {name: f"{name} {len(self.names)}" for name in data} | {"X": array.name}
-        self.names |= {names[name]: value for name, value in data.items()}
+        names = {name: f"{name} {len(self._names)}" for name in data} | {"X": array.name}
+        self._names |= {names[name]: value for name, value in data.items()}
         node = _renamed(node, lambda name: names.get(name) or f"{name} ")
         return replace(node, name=array.name) if isinstance(node, syntax.Constraint) else node
 

@@ -17,7 +17,7 @@ from lsm.sheets.headers import (
 )
 from lsm.sheets.kinds import fits
 from lsm.sheets.members import Part
-from lsm.sheets.sheet import TOP_ROWS, Cells, Sheet, fold, spell
+from lsm.sheets.sheet import TOP_ROWS, Cells, Sheet, extent, fold, spell
 
 
 class Key(NamedTuple):
@@ -72,7 +72,7 @@ def arrange(sheet: Sheet, wanted: Wanted) -> Arranged:
     if count == 1 or sheet.width < count:
         raise sheet.error(
             f"{wanted.name} needs {count} column{'s' * (count > 1)} of keys and a column headed "
-            f"{quote(wanted.name)}, but the first row has {listing(sheet)}"
+            f"{quote(wanted.name)}, but the first row has {sheet.listing}"
         )
     return _wide(with_header(sheet), wanted, count - 1)
 
@@ -111,10 +111,6 @@ def key_columns(sheet: Sheet, wanted: Wanted, taken: Collection[int]) -> list[in
     return [at for at in chosen if at is not None]
 
 
-def listing(sheet: Sheet) -> str:
-    return ", ".join(quote(spell(cell)) for cell in sheet.top[:8]) + ", ..." * (sheet.width > 8)
-
-
 def _heads(sheet: Sheet, place: int, part: Part) -> bool:
     return any(is_like(sheet.top[place], name) for name in part.names)
 
@@ -130,14 +126,19 @@ def _keys_first(sheet: Sheet, wanted: Wanted) -> Sheet:
     return sheet.only(named + [at for at in places if at not in named])
 
 
-def _long(sheet: Sheet, wanted: Wanted, value: int) -> Arranged:
+def row_keys(sheet: Sheet, wanted: Wanted, columns: Sequence[int]) -> list[Key]:
+    """From these columns. One index may go without any, by the order of the rows."""
     rows, count = np.arange(len(sheet.rows)), len(wanted.parts)
-    columns = list(range(count)) if sheet.headings is None else key_columns(sheet, wanted, [value])
     if count == 1 and not columns:
-        return Arranged([Key(None, rows)], sheet.column(value))
+        return [Key(None, rows)]
     if len(columns) < count:
-        raise sheet.error(f"{wanted.name} needs {count} columns of keys, but there are {listing(sheet)}")
-    return Arranged([Key(sheet.column(at), rows) for at in columns], sheet.column(value))
+        raise sheet.error(f"{wanted.name} needs {count} columns of keys, but there are {sheet.listing}")
+    return [Key(sheet.column(at), rows) for at in columns]
+
+
+def _long(sheet: Sheet, wanted: Wanted, value: int) -> Arranged:
+    columns = range(len(wanted.parts)) if sheet.headings is None else key_columns(sheet, wanted, [value])
+    return Arranged(row_keys(sheet, wanted, columns), sheet.column(value))
 
 
 def _wide(sheet: Sheet, wanted: Wanted, skipped: int) -> Arranged:
@@ -182,7 +183,7 @@ def _columns_before_members(sheet: Sheet, wanted: Wanted) -> int | None:
     """How many columns of keys there are, if the rest of the header is members of the last index."""
     count, last = len(wanted.parts), wanted.parts[-1]
     header = sheet.header()
-    width = max((at + 1 for at, heading in enumerate(sheet.top) if heading != ""), default=0)
+    width = extent(sheet.top)
     if width < count - 1 or not last.includes(header.take(np.arange(count - 1, width)), as_headings=True):
         return None
     is_complete = wanted.shape is not None and wanted.shape[1:] == (len(set(map(fold, sheet.top))),)

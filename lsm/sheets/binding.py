@@ -18,7 +18,7 @@ from lsm.compiler.ground.values import Value
 from lsm.dsl import syntax
 from lsm.dsl.errors import DataError, suggest
 from lsm.readers.source import quote
-from lsm.sheets.arrangement import Key, Wanted, arrange, arrange_groups, key_columns, listing
+from lsm.sheets.arrangement import Key, Wanted, arrange, arrange_groups, key_columns, row_keys
 from lsm.sheets.entries import find_entries, first_repeat
 from lsm.sheets.headers import below_titles, refuse_totals, with_header
 from lsm.sheets.kinds import convert, split
@@ -109,17 +109,11 @@ class _OnSheet(Deferred):
         kind = "str" if kind == "member" else kind
         return Wanted(param.name, kind, parts, shape, param.default is not None, self.others)
 
+    def _label(self, scope: Scope, entry: int) -> str:
+        return scope.layout.label(scope.world, self.param.name, entry)
+
     def _typed(self, scope: Scope, entries: Any) -> Value:
         return read_typed(scope, self.param.name, self.param.type, entries)
-
-    def _row_keys(self, sheet: Sheet, wanted: Wanted, columns: Sequence[int]) -> list[Key]:
-        rows = np.arange(len(sheet.rows))
-        if not columns and len(wanted.parts) == 1:
-            return [Key(None, rows)]
-        if len(columns) < len(wanted.parts):
-            needs = f"{wanted.name} needs {len(wanted.parts)} columns of keys"
-            raise sheet.error(f"{needs}, but there are {listing(sheet)}")
-        return [Key(sheet.column(at), rows) for at in columns]
 
 
 class _Collection(_OnSheet):
@@ -166,19 +160,14 @@ class _Array(_OnSheet):
             raise self.sheet.error(f"there is no value for {self._label(scope, lacking)}")
         values = _values(scope, self.param.type, cells)
         try:
-            return (
-                read_sparse(scope, self.param, entries, values)
-                if wanted.is_sparse
-                else self._typed(scope, values)
-            )
+            if wanted.is_sparse:
+                return read_sparse(scope, self.param, entries, values)
+            return self._typed(scope, values)
         except Unfit as unfit:
             message, at = f"{self._label(scope, unfit.position)} {unfit.problem}", entries == unfit.position
-            raise (
-                cells.error(int(at.argmax()), message) if at.any() else self.sheet.error(message)
-            ) from None
-
-    def _label(self, scope: Scope, entry: int) -> str:
-        return scope.layout.label(scope.world, self.param.name, entry)
+            if at.any():
+                raise cells.error(int(at.argmax()), message) from None
+            raise self.sheet.error(message) from None
 
 
 class _Collections(_OnSheet):
@@ -186,12 +175,12 @@ class _Collections(_OnSheet):
 
     def _keys(self, wanted: Wanted) -> Sequence[Key]:
         sheet, columns, _ = arrange_groups(self.sheet, wanted)
-        return self._row_keys(sheet, wanted, columns)
+        return row_keys(sheet, wanted, columns)
 
     def read(self, scope: Scope) -> Value | Indexed:
         wanted = self._wanted(scope)
         sheet, columns, rest = arrange_groups(self.sheet, wanted)
-        entries = find_entries(scope, sheet, wanted.parts, self._row_keys(sheet, wanted, columns))
+        entries = find_entries(scope, sheet, wanted.parts, row_keys(sheet, wanted, columns))
         members, owners = split(sheet.block(rest), _MEMBERS[wanted.kind])
         entries = entries[owners // max(len(rest), 1)]
         members = members[entries.argsort(kind="stable")]
@@ -204,8 +193,7 @@ class _Collections(_OnSheet):
             offsets = offsets_of(np.bincount(entries, minlength=scope.layout.size))
             return self._typed(scope, Ragged(offsets, members))
         except Unfit as unfit:
-            label = scope.layout.label(scope.world, self.param.name, unfit.position)
-            raise sheet.error(f"{label}{unfit.path} {unfit.problem}") from None
+            raise sheet.error(f"{self._label(scope, unfit.position)}{unfit.path} {unfit.problem}") from None
 
 
 class SheetTable(_OnSheet):
@@ -226,13 +214,13 @@ class SheetTable(_OnSheet):
             is_optional = bool(places) and name in self.param.type.defaults
             hint = "" if name in places else suggest(name, strays, 0.8 if is_optional else 0.6)
             if hint or not (is_optional or name in places):
-                hint = hint or f"; the header has {listing(sheet)}"
+                hint = hint or f"; the header has {sheet.listing}"
                 raise sheet.error(f"there is no column {quote(name)} for {self.param.name}{hint}")
         return with_header(sheet), places
 
     def _keys(self, wanted: Wanted) -> Sequence[Key]:
         sheet, places = self._find_columns()
-        return self._row_keys(sheet, wanted, key_columns(sheet, wanted, places.values()))
+        return row_keys(sheet, wanted, key_columns(sheet, wanted, places.values()))
 
     def read(self, scope: Scope) -> Value:
         param, (sheet, places) = self.param, self._find_columns()

@@ -31,9 +31,8 @@ def read_dates(cells: Cells) -> Array:
         days = {found[order] for order in shown & found.keys()} or set(found.values())
         if len(days) != 1:
             options = " or ".join(map(str, sorted(days)))
-            problem = (
-                f"could mean {options}; write it in that form" if days else "is not a date like 2027-04-13"
-            )
+            problem = f"could mean {options}; write it in that form"
+            problem = problem if days else "is not a date like 2027-04-13"
             raise cells.error(texts.index(text), f"{quote(text)} {problem}")
         dates[text] = days.pop()
     return objects([dates[text] for text in texts])

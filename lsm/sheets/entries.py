@@ -34,9 +34,8 @@ def find_entries(scope: Scope, sheet: Sheet, parts: Sequence[Part], keys: Sequen
 def _positions(sheet: Sheet, axis: Axis, picks: Array, where: str) -> Array:
     count = int(picks.max(initial=-1)) + 1
     if not axis.shared or count != axis.sizes[0]:
-        raise sheet.error(
-            f"{count} values stand in line without keys, but {where} has {axis.sizes[0]} members"
-        )
+        members = f"{where} has {axis.sizes[0]} members"
+        raise sheet.error(f"{count} values stand in line without keys, but {members}")
     return picks
 
 

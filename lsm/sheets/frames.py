@@ -9,10 +9,8 @@ from lsm.sheets.sheet import Cell, Sheet, objects
 
 
 def is_frame(given: object) -> bool:
-    return (
-        _offers(given, "columns", "to_numpy")
-        or getattr(getattr(given, "dtype", None), "names", None) is not None
-    )
+    is_structured = getattr(getattr(given, "dtype", None), "names", None) is not None
+    return is_structured or _offers(given, "columns", "to_numpy")
 
 
 def is_series(given: object) -> bool:
@@ -26,10 +24,8 @@ def frame_sheet(frame: Any, name: str) -> Sheet:
         headings = list(frame.dtype.names or ())
         columns = [objects(frame[heading].ravel().tolist()) for heading in headings]
     elif _offers(frame, "get_columns"):
-        headings, columns = (
-            frame.columns,
-            [_cells(series, series.is_null()) for series in frame.get_columns()],
-        )
+        headings = frame.columns
+        columns = [_cells(series, series.is_null()) for series in frame.get_columns()]
     else:
         if not _counts(frame.index):
             index = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
@@ -64,11 +60,8 @@ def _counts(labels: Any) -> bool:
 
 def _cells(series: Any, missing: Any) -> Array:
     missing = np.asarray(missing, bool)
-    if (
-        not missing.any()
-        and (values := np.array(series.to_numpy())).dtype.kind in "biuf"
-        and values.ndim == 1
-    ):
+    values = None if missing.any() else np.array(series.to_numpy())
+    if values is not None and values.dtype.kind in "biuf" and values.ndim == 1:
         missing = np.isnan(values)
         if not missing.any():
             return values

@@ -9,7 +9,7 @@ import numpy as np
 from lsm.readers.source import quote
 from lsm.sheets.dates import is_date
 from lsm.sheets.numbers import is_number, is_sum
-from lsm.sheets.sheet import Cell, Sheet, fold, is_filled, objects, spell
+from lsm.sheets.sheet import Cell, Sheet, extent, fold, is_filled, objects, spell
 
 _TOTAL = re.compile(r"(?i)(?:grand )?(?:totals?|sum):?")
 _TITLE = re.compile(r"[ :#]")
@@ -39,11 +39,11 @@ def below_titles(sheet: Sheet, names: Collection[str] = (), ragged: bool = False
 
 
 def _first_full_row(rows: Sequence[Sequence[Cell]], ragged: bool) -> int:
-    extents = [max(at + 1 for at, cell in enumerate(row) if cell != "") for row in rows]
-    counts = Counter(extent for extent in extents if extent > 1)
+    extents = list(map(extent, rows))
+    counts = Counter(width for width in extents if width > 1)
     if not counts or (ragged and extents[-1] == 1 and 2 * counts.total() < len(rows)):
         return 0
-    usual = 2 if ragged else max(counts, key=lambda extent: (counts[extent], extent))
+    usual = 2 if ragged else max(counts, key=lambda width: (counts[width], width))
     return next(at for at, row in enumerate(rows) if extents[at] >= usual or _opens_with_value(row))
 
 
@@ -54,7 +54,7 @@ def _opens_with_value(row: Sequence[Cell]) -> bool:
 def with_header(sheet: Sheet) -> Sheet:
     """The first row as the header. A cell beyond it shows that a separator has shifted the row's cells."""
     sheet = sheet.headed()
-    width = max((at + 1 for at, heading in enumerate(sheet.top) if heading != ""), default=0)
+    width = extent(sheet.top)
     if sheet.is_frame or width == sheet.width:
         return sheet
     if sheet.separator:
@@ -87,9 +87,8 @@ def refuse_totals(sheet: Sheet) -> None:
 
 
 def refuse_total_column(sheet: Sheet) -> None:
-    if _TOTAL.fullmatch(spell(sheet.top[-1])) and any(
-        is_sum(row[-1], objects(row[1:-1])) for row in sheet.top_rows
-    ):
+    is_named = _TOTAL.fullmatch(spell(sheet.top[-1]))
+    if is_named and any(is_sum(row[-1], objects(row[1:-1])) for row in sheet.top_rows):
         message = "this column adds up those before it; delete it, or rename it if it is data"
         raise sheet.header().error(sheet.width - 1, message)
 

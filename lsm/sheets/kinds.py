@@ -8,6 +8,7 @@ from decimal import Decimal
 import numpy as np
 
 from lsm.compiler.columns import Array
+from lsm.compiler.ground.plain import ordered
 from lsm.dsl.errors import DataError
 from lsm.readers import json_data
 from lsm.readers.numbers import integers_if_whole
@@ -69,13 +70,7 @@ def narrowest(numbers: Array) -> Array:
 
 def _members(cells: Cells, at: int, cell: Cell) -> list[Cell]:
     if not isinstance(cell, str):
-        return (
-            list(cell)
-            if isinstance(cell, list | tuple)
-            else sorted(cell)
-            if isinstance(cell, set)
-            else [cell]
-        )
+        return list(ordered(cell)) if isinstance(cell, list | tuple | set) else [cell]
     if cell.startswith("["):
         try:
             members = json_data.read(Source("", cell))
@@ -105,9 +100,8 @@ def _booleans(cells: Cells) -> Array:
     truths = {text: truth_of(text) for text in dict.fromkeys(texts)}
     for text, truth in truths.items():
         if truth is None:
-            raise cells.error(
-                texts.index(text), f"expected true or false, yes or no, 1 or 0, found {quote(text)}"
-            )
+            message = f"expected true or false, yes or no, 1 or 0, found {quote(text)}"
+            raise cells.error(texts.index(text), message)
     return np.fromiter(map(truths.__getitem__, texts), bool, len(texts))
 
 

@@ -52,9 +52,8 @@ def read_named(sheets: Sequence[Sheet], param: Param, params: Params, file: str)
         return read_sheet(filled[places[0] if places else 0], param, params)
     if (value := read_book(sheets, params).get(param.name)) is None:
         titles = ", ".join(quote(sheet.title) for sheet in sheets)
-        raise DataError(
-            f"{file} has no sheet or column for {param.name}; write FILE#SHEET with one of {titles}"
-        )
+        advice = f"write FILE#SHEET with one of {titles}"
+        raise DataError(f"{file} has no sheet or column for {param.name}; {advice}")
     return value
 
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from lsm.compiler.columns import offsets_of
 from lsm.compiler.ground.inputs import EdgeList, Ragged
-from lsm.sheets.arrangement import listing
 from lsm.sheets.headers import below_titles, has_header, is_like, with_header, without_notes
 from lsm.sheets.kinds import convert, narrowest
 from lsm.sheets.sheet import Cells, Sheet, is_filled
@@ -37,9 +36,8 @@ def read_collection(sheet: Sheet, name: str, is_set: bool, arrays: Collection[st
     if sheet.width == 1:
         return convert(cells.take(np.flatnonzero(filled)), kind)
     if filled.all() or is_set:
-        return list(
-            zip(*(convert(sheet.column(at), kind).tolist() for at in range(sheet.width)), strict=True)
-        )
+        columns = (convert(sheet.column(at), kind).tolist() for at in range(sheet.width))
+        return list(zip(*columns, strict=True))
     counts = filled.reshape(-1, sheet.width).sum(axis=1)
     return Ragged(offsets_of(counts), convert(cells.take(np.flatnonzero(filled)), kind))
 
@@ -68,12 +66,8 @@ def _has_header(sheet: Sheet, headings: list[str]) -> bool:
     if sheet.headings is not None:
         return True
     # Nodes may be called u and v, but then they come up again.
-    is_node = any(
-        np.equal(column[1:], cell).any()
-        for cell in sheet.top[:2]
-        for column in sheet.columns[:2]
-        if cell != ""
-    )
+    cells = [cell for cell in sheet.top[:2] if cell != ""]
+    is_node = any(np.equal(column[1:], cell).any() for cell in cells for column in sheet.columns[:2])
     return not is_node and has_header(sheet, headings)
 
 
@@ -87,5 +81,5 @@ def _edge_columns(sheet: Sheet) -> tuple[int, int, int | None]:
             break
     rest = [at for at in columns if at not in ends]
     if len(ends) < 2 or (weight is None and len(rest) > 1):
-        raise sheet.error(f"expected the columns from, to and perhaps weight, but found {listing(sheet)}")
+        raise sheet.error(f"expected the columns from, to and perhaps weight, but found {sheet.listing}")
     return ends[0], ends[1], rest[0] if weight is None and rest else weight

@@ -41,6 +41,11 @@ def fold(cell: Cell) -> str:
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", spell(cell)).casefold())
 
 
+def extent(row: Sequence[Cell]) -> int:
+    """A row's width, up to its last cell that is not empty."""
+    return max((at + 1 for at, cell in enumerate(row) if cell != ""), default=0)
+
+
 def objects(items: Collection[Any]) -> Array:
     return np.fromiter(items, object, len(items))
 
@@ -94,12 +99,8 @@ class Sheet:
     @property
     def has_spare_index(self) -> bool:
         """Whether that is unnamed integers, which may be no more than what is left of a filter."""
-        return (
-            self.has_index
-            and self.top[0] == ""
-            and self.top[1:2] != [""]
-            and self.columns[0].dtype.kind == "i"
-        )
+        is_unnamed = self.has_index and self.top[0] == "" and self.top[1:2] != [""]
+        return is_unnamed and self.columns[0].dtype.kind == "i"
 
     @property
     def width(self) -> int:
@@ -115,6 +116,11 @@ class Sheet:
         if self.headings is None and not self.top_rows:
             raise self.error("there is no data")
         return self.top_rows[0] if self.headings is None else self.headings
+
+    @property
+    def listing(self) -> str:
+        """The start of that row, for a message."""
+        return ", ".join(quote(spell(cell)) for cell in self.top[:8]) + ", ..." * (self.width > 8)
 
     def headed(self) -> Sheet:
         if self.headings is not None:

@@ -46,10 +46,9 @@ def _method_fields(chain: Chain, method: str) -> dict[str, Any]:
 
     matrix, behaviour = chain.matrix(method), chain.behaviour(method)
     sources, ends = matrix.nonzero()
+    chances = matrix[sources, ends].tolist()
     return {
-        "transitions": list(
-            zip(sources.tolist(), ends.tolist(), matrix[sources, ends].tolist(), strict=True)
-        ),
+        "transitions": list(zip(sources.tolist(), ends.tolist(), chances, strict=True)),
         "stationary": behaviour.stationary.tolist(),
         "hitting_times": list(map(finite, behaviour.hitting_times.tolist())),
         "expected_steps": finite(behaviour.expected_steps),
@@ -65,12 +64,8 @@ def _landscape(chain: Chain) -> Iterator[str]:
     yield f"solutions:    {len(chain.solutions):,}{optimal}"
     goal = "optimal" if chain.has_objective else "a solution"
     yield f"local minima: {len(minima):,} ({len(minima - set(chain.goals)):,} not {goal})"
-    closed = sum(map(minima.issuperset, plateaus))
-    sizes = (
-        f" ({closed:,} with no way down; the largest has {max(map(len, plateaus)):,} states)"
-        if plateaus
-        else ""
-    )
+    closed, largest = sum(map(minima.issuperset, plateaus)), max(map(len, plateaus), default=0)
+    sizes = f" ({closed:,} with no way down; the largest has {largest:,} states)" if plateaus else ""
     yield f"plateaus:     {len(plateaus):,}{sizes}"
 
 
@@ -78,19 +73,9 @@ def _states(chain: Chain, behaviours: dict[str, Behaviour]) -> Iterator[str]:
     is_whole = len(chain) <= _LISTED
     shown = range(len(chain)) if is_whole else chain.local_minima[: _LISTED // 2]
     title = "The states" if is_whole else "The lowest local minima"
-    yield (
-        f"{title}, and the share of the long run that each method spends there:"
-        if behaviours
-        else f"{title}:"
-    )
-    rows = [
-        [
-            str(state),
-            show(float(chain.energy[state])),
-            *(f"{b.stationary[state]:.4f}" for b in behaviours.values()),
-        ]
-        for state in shown
-    ]
+    yield title + (", and the share of the long run that each method spends there:" if behaviours else ":")
+    shares = [behaviour.stationary for behaviour in behaviours.values()]
+    rows = [[str(s), show(float(chain.energy[s])), *(f"{share[s]:.4f}" for share in shares)] for s in shown]
     values = ["values", *(", ".join(_brief(*item) for item in chain.state(s).values.items()) for s in shown)]
     for line, words in zip(table([["state", "E", *behaviours], *rows]), values, strict=True):
         yield f"  {line}  {words}".rstrip()
@@ -100,9 +85,9 @@ def _brief(name: str, value: object) -> str:
     """An array without its keys, and one of Booleans as bits."""
 
     def entries(item: object) -> list[object]:
-        return (
-            [leaf for inner in item.values() for leaf in entries(inner)] if isinstance(item, dict) else [item]
-        )
+        if not isinstance(item, dict):
+            return [item]
+        return [leaf for inner in item.values() for leaf in entries(inner)]
 
     if not isinstance(value, dict):
         return f"{name} = {show(value)}"

@@ -124,14 +124,12 @@ def inspect(problem: Problem) -> Inspection:
     fates = _fates(problem, searched)
     variables = {array.name: _count_fates(array, fates) for array in grounded.arrays}
     lists = sum(array.layout.size for array in grounded.arrays if isinstance(array, ListArray))
-    dealt = np.isin(
-        problem.space.variables.columns["group"][searched],
-        (problem.space.groups.columns["deal"] >= 0).nonzero()[0],
-    )
+    deals = (problem.space.groups.columns["deal"] >= 0).nonzero()[0]
+    is_dealt = np.isin(problem.space.variables.columns["group"][searched], deals)
+    is_spare = searched >= len(problem.sizes) - problem.groups.spares
     sizes = {
         "variables": lists + sum(array.count for array in grounded.arrays),
-        "searched": lists
-        + int(np.count_nonzero(searched[~dealt] < len(problem.sizes) - problem.groups.spares)),
+        "searched": lists + int(np.count_nonzero(~is_dealt & ~is_spare)),
         "constraints": sum(s.count for s in statements if s.kind == "constraint"),
         "soft constraints": sum(s.count for s in statements if s.kind == "soft"),
         "terms": int(grounded.circuit.arity.sum()),
@@ -197,9 +195,8 @@ def _statements(problem: Problem, activity: Activity) -> Iterator[Statement]:
         formula = "1 where a value is undefined"
         if family.condition is not None:
             formula = unparse(grounded.formulas.proximity(family.condition))
-        yield statement(
-            origin, "soft" if family.soft else "constraint", family.name, family.line, family.h, formula
-        )
+        role = "soft" if family.soft else "constraint"
+        yield statement(origin, role, family.name, family.line, family.h, formula)
     for rank, objective in enumerate(grounded.objectives):
         parts = [unparse(objective.written)] if objective.written else []
         parts += ["the penalties"] * (rank == 0 and any(family.soft for family in grounded.constraints))

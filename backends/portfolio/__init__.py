@@ -9,6 +9,8 @@ from dataclasses import replace
 from functools import partial
 from operator import attrgetter
 
+import numpy as np
+
 from lsm.backends import flips
 from lsm.backends.engine import legs
 from lsm.backends.engine.worker import Worker
@@ -19,11 +21,13 @@ from lsm.compiler.columns import Array
 
 _GROWTH = 2.5
 _OPEN_ROUND = 0.04  # the share of the run that a round with all arms may take
+_TRUST = 0.5  # how much of its last leg's gain an arm is expected to make again
+_TELLING_LEG = 3e8  # shorter ones favour greedy methods, and cannot settle a race between methods
 _LONGEST_RACE = 30e9  # a longer run drops its arms as one of this much work would
 _LATER_OBJECTIVES = 0.25  # their share of each round
 # A space is gone through once that takes no more than a few legs.
 _WORK_A_STATE, _PATIENCE = 200, 8
-_MOST_EXHAUSTED = 1e7  # states
+_TINY, _MOST_EXHAUSTED = 5000, 1e7  # states
 
 
 def run(worker: Worker) -> None:
@@ -32,6 +36,10 @@ def run(worker: Worker) -> None:
         return
     worker.begin()
     problem = worker.problem
+    if exhaustion.states(problem) <= min(_TINY, _affordable(worker, legs.left(worker))):
+        if worker.index == 0 and worker.running:
+            exhaustion.exhaust(worker)
+        worker.exchange(True)
     specialists = [specialist for specialist in SPECIALISTS if specialist.applies(problem)]
     alone = [specialist for specialist in specialists if specialist.is_best_alone(problem)]
     if worker.running and alone and exhaustion.states(problem) > _MOST_EXHAUSTED:
@@ -45,16 +53,24 @@ def run(worker: Worker) -> None:
             Race(kit).run()
 
 
+def _affordable(worker: Worker, left: float) -> float:
+    """How many states the run can go through."""
+    steps = worker.run.limits.steps
+    return left / 4 / _WORK_A_STATE if steps is None else steps - worker.search.steps
+
+
 class Race:
     def __init__(self, kit: Kit) -> None:
         self.kit, self.worker, problem, search = kit, kit.worker, kit.worker.problem, kit.worker.search
-        start = Memory(search.value.copy(), kit.unit, search.scale[0], None, (math.inf,) * problem.levels)
+        unknown = (math.inf,) * problem.levels
+        start = Memory(search.value.copy(), kit.unit, search.scale[0], None, unknown, unknown)
         self.ranking = arms_for(problem)
         self.refiners = [
             Arm(f"objective {level}", partial(refine, level)) for level in range(2, problem.levels)
         ]
         self.memories = dict.fromkeys([*self.ranking, *self.refiners], start)
         self.best, self.left = start.values, 0.0
+        self.pace = 1.0  # work done for each unit that a leg is to take
 
     def run(self) -> None:
         worker, threads = self.worker, self.worker.run.limits.threads
@@ -66,7 +82,8 @@ class Race:
             self._welcome()
             places = range(worker.index, self._turns * threads, threads)
             results = self._legs([self.ranking[place % len(self.ranking)] for place in places], work)
-            if worker.index == 0 and states <= min(_PATIENCE * work / _WORK_A_STATE, self._affordable()):
+            due = _PATIENCE * work / _WORK_A_STATE
+            if worker.index == 0 and states <= min(due, _affordable(worker, self.left)):
                 exhaustion.exhaust(worker)
                 states = math.inf
             self._meet(results)
@@ -83,13 +100,26 @@ class Race:
         # Without a solution to compare, the figures say too little to settle on one arm.
         is_solved = self.memories[self.ranking[0]].record[0] == 0
         if self._turns * work > _OPEN_ROUND * min(horizon, _LONGEST_RACE):
-            self._thin_out(1 if is_solved else 2)
+            spared = self._challenger(self.memories[self.ranking[0]].outlook(0)) if is_solved else []
+            has_rival = work < _TELLING_LEG and len({arm.method for arm in self.ranking}) > 1
+            self._thin_out(2 if has_rival or not is_solved else 1)
+            self.ranking += [arm for arm in spared if arm not in self.ranking]
         if (1 + 1.5 * _GROWTH) * self._turns * work <= self.left:
             return work
-        del self.ranking[1 if is_solved else self.worker.run.limits.threads :]
+        if is_solved:
+            self.ranking.sort(
+                key=lambda arm: (self.memories[arm].record[0], self.memories[arm].outlook(_TRUST))
+            )
+            self.ranking[1:] = self._challenger(self.memories[self.ranking[0]].outlook(_TRUST))
+        del self.ranking[self.worker.run.limits.threads :]
         # Another thread may have nothing left, while this one still has steps to use up.
         last = max(self.left * (1 - _LATER_OBJECTIVES), cooling.first_work(self.worker))
         return last if self.refiners else math.inf
+
+    def _challenger(self, mark: tuple[float, float]) -> list[Arm]:
+        """The best other method that gains fast enough to pass a mark. Annealing often starts far behind."""
+        others = (arm for arm in self.ranking if arm.method != self.ranking[0].method)
+        return [arm for arm in others if self.memories[arm].outlook(1) < mark][:1]
 
     def _welcome(self) -> None:
         """Only the winner goes on from another island's state, which would skew a race that is still open."""
@@ -111,14 +141,18 @@ class Race:
         else:
             del self.ranking[max(fewest, math.ceil(len(self.ranking) / 2)) :]
 
-    def _affordable(self) -> float:
-        """How many states the run can go through."""
-        steps = self.worker.run.limits.steps
-        return self.left / 4 / _WORK_A_STATE if steps is None else steps - self.worker.search.steps
-
     def _legs(self, arms: list[Arm], work: float) -> dict[str, Memory]:
-        running = (arm for arm in arms if self.worker.running)
-        return {arm.name: arm.leg(self.kit, self.memories[arm], work) for arm in running}
+        """Short legs go by work, which on a slow machine or block takes far longer than was planned."""
+        run, search = self.worker.run, self.worker.search
+        began, before = run.seconds, search.work
+        if legs.new_leg(self.worker, work).work < math.inf:
+            work = max(work * self.pace, min(work, cooling.first_work(self.worker)))
+        results = {
+            arm.name: arm.leg(self.kit, self.memories[arm], work) for arm in arms if self.worker.running
+        }
+        if run.limits.steps is None:
+            self.pace = float(np.clip((search.work - before) / (1e9 * (run.seconds - began) + 1), 0.1, 1))
+        return results
 
     def _meet(self, results: dict[str, Memory]) -> None:
         """Take each arm's best outcome and the best state from all threads."""

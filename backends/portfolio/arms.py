@@ -17,7 +17,7 @@ from lsm.backends.parts import cooling, penalty, relaxation
 from lsm.backends.parts.cooling import Range, Style
 from lsm.backends.parts.metropolis import Walk, new_walk
 from lsm.backends.parts.repertoire import repertoire
-from lsm.backends.portfolio import conflicts
+from lsm.backends.portfolio import conflicts, multilevel
 from lsm.backends.weighting import Weighting, new_weighting, search_by_weights
 from lsm.compiler.columns import Array, offsets_of, reduce_rows, spans
 from lsm.compiler.lower import Problem
@@ -34,13 +34,27 @@ SPECIALISTS = (
 
 @dataclass(frozen=True)
 class Memory:
-    """All that an arm needs to go on, on any thread. `record` is the least cost it has reached."""
+    """All that an arm needs to go on, on any thread.
+
+    `record` is the least cost that it has reached, and `former` what that was before its last leg.
+    """
 
     values: Array
     weights: Array
     penalty: float
     temperatures: Range | None
     record: tuple[float, ...]
+    former: tuple[float, ...]
+
+    def outlook(self, trust: float) -> tuple[float, float]:
+        """H and the first objective, if the next leg gains `trust` times what the last did.
+
+        Up to an arm's first solution, nothing tells how low its objective may go.
+        """
+        (h, objective), (former_h, former_objective) = (*self.record, 0.0)[:2], (*self.former, 0.0)[:2]
+        if former_h > 0:
+            return max(h - trust * (former_h - h), 0), -math.inf if trust >= 1 else objective
+        return h, objective - trust * (former_objective - objective)
 
 
 class Kit:
@@ -61,6 +75,10 @@ class Kit:
     def capped_walk(self) -> Walk:
         """Sweeps do not look at ceilings."""
         return new_walk(repertoire(self.worker))
+
+    @cached_property
+    def multilevel(self) -> multilevel.Multilevel:
+        return multilevel.Multilevel(self.worker, self.walk)
 
     def cool(
         self, walk: Walk, style: Style, known: Range | None, work: float, squeezer: Weighting | None = None
@@ -118,7 +136,9 @@ class Arm:
         kit.worker.load(memory.values)
         temperatures = self.run(kit, memory.temperatures, work)
         record = tuple(search.leg_cost.tolist())
-        return Memory(search.value.copy(), search.weight.copy(), search.scale[0], temperatures, record)
+        return Memory(
+            search.value.copy(), search.weight.copy(), search.scale[0], temperatures, record, memory.record
+        )
 
 
 def _anneal(style: Style, kit: Kit, known: Range | None, work: float) -> Range | None:
@@ -159,6 +179,10 @@ def _weigh(kit: Kit, known: Range | None, work: float) -> Range | None:
     return known
 
 
+def _coarsen(kit: Kit, known: Range | None, work: float) -> None:
+    kit.multilevel.run(work)
+
+
 def _tabu(kit: Kit, known: Range | None, work: float) -> Range | None:
     conflicts.run_leg(kit.worker, new_leg(kit.worker, work))
     return known
@@ -195,6 +219,7 @@ def _general_arms(problem: Problem) -> list[Arm]:
             Arm("anneal, gentle weights", partial(_anneal, Style(span=0.4, rise=0.01))),
         ]
     anneals = [
+        *([Arm("multilevel", _coarsen)] if multilevel.applies(problem) else []),
         Arm("anneal", partial(_anneal, Style())),
         Arm("anneal, from hot", partial(_anneal, Style(least_hot=0.6))),
     ]

@@ -16,6 +16,7 @@ from lsm.compiler.proximity.state import below, random_bits
 from lsm.compiler.proximity.tables import Tables
 
 _WIDE = 8
+_TRIES = 512
 
 
 @kernel
@@ -84,6 +85,29 @@ def propose_transfer(arrays: Arrays, search: Search, variable: int, hint: int) -
         shift(search, variable, other, direction * any_magnitude(search, most))
 
 
+@kernel
+def any_in_use(arrays: Arrays, search: Search, array: int) -> int:
+    """A variable of the array that is above its least value, if one is soon found."""
+    start, count = arrays.start[array], arrays.start[array + 1] - arrays.start[array]
+    for _ in range(min(_TRIES, 2 * count)):
+        variable = arrays.variable[start + below(search, count)]
+        search.work += 3
+        if room(search, variable, -1):
+            break
+    return int(variable)
+
+
+@entry
+def propose_rebalance(arrays: Arrays, search: Search, variable: int, hint: int) -> None:
+    """A transfer between two amounts in use. Where few are, other transfers mostly open a new one."""
+    array = arrays.array[variable]
+    if array >= 0:
+        giver, taker = any_in_use(arrays, search, array), any_in_use(arrays, search, array)
+        if giver != taker:
+            most = min(room(search, taker, 1), room(search, giver, -1))
+            shift(search, taker, giver, any_magnitude(search, most))
+
+
 @entry
 def propose_jump(arrays: Arrays, search: Search, variable: int, hint: int) -> None:
     """Go on in one direction, alone or against a counterpart, to where the energy first bends upward."""
@@ -123,4 +147,5 @@ def offers(worker: Worker) -> Iterator[Moves]:
         arrays = arrays_of(problem)
         yield Moves("nudge", propose_nudge, Mover(), wide)
         yield Moves("transfer", propose_transfer, arrays, wide[arrays.array[wide] >= 0])
+        yield Moves("rebalance", propose_rebalance, arrays, wide[arrays.array[wide] >= 0])
         yield Moves("jump", propose_jump, arrays, wide)

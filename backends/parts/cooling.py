@@ -23,8 +23,10 @@ from lsm.compiler.native import Reals, Struct, call, entry
 
 _BINS = 40  # the last is a quench
 _HOT_ACCEPTANCE = 0.1
+_FLUID_ACCEPTANCE = 0.01
 _FROZEN_ACCEPTANCE = 1e-5
 _NEGLIGIBLE = 1e-3  # of a leg's whole gain
+_SLOW_DESCENT = 0.98  # of H, left after a sixteenth more steps
 _REBALANCE_WORK = 50_000
 _FEWEST_STAGES = 500
 _CLOSING = 4  # bins, in which a search that violates something is pressed hard
@@ -163,19 +165,26 @@ def _revised(known: Range, cooling: Cooling, span: float) -> Range:
         alive &= still_to_gain > _NEGLIGIBLE * still_to_gain[np.isfinite(lowest)][0]
     cold = 0.7 * temperatures[alive.nonzero()[0][-1]] if alive.any() else 1.5 * known.cold
     cold = max(math.sqrt(cold * known.cold) if known.legs else cold / 1.5, known.coldest)
-    return replace(known, hot=hot, cold=min(cold, hot / 2), legs=known.legs + 1)
+    if alive[-2] and acceptance[-3:-1].min() > _FLUID_ACCEPTANCE:
+        cold = known.cold / 3
+    cold = min(cold, hot / 2)
+    return replace(known, hot=hot, cold=cold, coldest=min(cold, known.coldest), legs=known.legs + 1)
 
 
 def descend(worker: Worker, walk: Walk) -> None:
     """Take what comes cheaply, which on a loosely constrained model of any size is all there is to take."""
     search, walk.temperature = worker.search, 0.0
-    steps, stalls, began = 64, 0, search.steps
+    steps, stalls, began, first = 64, 0, search.steps, search.scale[0]
     while worker.running and stalls < 3:
-        before = search.best_cost.tolist()
+        before = search.best_cost[0] * (1 if search.steps - began < worker.problem.size else _SLOW_DESCENT)
         metropolis(walk, search, steps)
         balance(walk.repertoire, 0.7)
-        stalls = stalls + 1 if search.best_cost.tolist() == before or not search.violated else 0
+        stalls = stalls + 1 if search.best_cost[0] >= before or not search.violated else 0
+        if stalls == 2 and search.violated and len(search.cost) > 1 and penalty.outbid_objectives(worker):
+            stalls = 0
         steps = 64 + (search.steps - began) // 16
+    # Annealing needs less of a penalty than a descent, and more would freeze it.
+    search.scale[0] = math.sqrt(first * search.scale[0])
 
 
 @entry

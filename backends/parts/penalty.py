@@ -12,7 +12,7 @@ from lsm.backends.parts.repertoire import Repertoire, choose, propose, repertoir
 from lsm.compiler.columns import Array
 from lsm.compiler.native import Reals, Struct, entry, kernel
 
-_SAMPLES = 300
+_SAMPLES, _FEWEST_HELD = 300, 3
 _RAISED_AT_ONCE = 3
 _HEAVIEST = 1e8
 
@@ -30,8 +30,16 @@ def sample_moves(sample: Sample, search: Search) -> None:
         if not is_empty(search):
             price(search, math.inf)
             for level in range(levels):
-                sample.deltas[index * levels + level] = abs(search.delta[level])
+                sample.deltas[index * levels + level] = search.delta[level]
             discard(search)
+
+
+def _sampled(worker: Worker, focus: bool) -> Array:
+    """By level, what some random changes and swaps would do to it."""
+    kinds = [kind for kind in (next(change.offers(worker)), next(swap.offers(worker))) if len(kind.anchors)]
+    sample = Sample(repertoire=repertoire(worker, kinds, focus), deltas=_SAMPLES * worker.problem.levels)
+    sample_moves(sample, worker.search)
+    return sample.deltas.reshape(_SAMPLES, -1).T
 
 
 @dataclass(frozen=True)
@@ -50,10 +58,7 @@ class Changes:
 def calibrate(worker: Worker) -> Changes:
     """Scale the levels: a typical move changes the first objective by 1, and each outweighs the next."""
     search, objectives = worker.search, worker.problem.grounded.objectives
-    kinds = [kind for kind in (next(change.offers(worker)), next(swap.offers(worker))) if len(kind.anchors)]
-    sample = Sample(repertoire=repertoire(worker, kinds, focus=False), deltas=_SAMPLES * len(search.cost))
-    sample_moves(sample, search)
-    small, typical = np.array([_sizes(deltas) for deltas in sample.deltas.reshape(_SAMPLES, -1).T]).T
+    small, typical = np.array([_sizes(deltas) for deltas in np.abs(_sampled(worker, focus=False))]).T
     # Random moves of a wide variable are huge, yet in the end a whole number comes down by ones.
     whole = np.array([True, *(not objective.value.real for objective in objectives)])
     least = np.minimum(small, np.where(whole, 1, np.inf))
@@ -67,6 +72,17 @@ def _sizes(deltas: Array) -> Array:
     """A small change and a typical one."""
     changes = np.sort(deltas[deltas > 1e-9 * deltas.max()]) if deltas.any() else np.ones(1)
     return changes[[len(changes) // 30, 7 * len(changes) // 10]]
+
+
+def outbid_objectives(worker: Worker) -> bool:
+    """If the objectives hold back many moves that would mend something, scale H so that most of those pay."""
+    scale, sampled = worker.search.scale, _sampled(worker, focus=True)
+    mended, loss = -sampled[0], scale[1:] @ sampled[1:]
+    is_held = (mended > 1e-9) & (loss > scale[0] * mended)
+    if is_held.sum() < _FEWEST_HELD or scale[0] >= _HEAVIEST:
+        return False
+    scale[0] = min(1.5 * np.median(loss[is_held] / mended[is_held]), _HEAVIEST)
+    return True
 
 
 class Pressure(Struct):

@@ -1,10 +1,23 @@
 """The kinds of move, one file each. See `mover` for the protocol."""
 
 from lsm.backends.engine.worker import Worker
-from lsm.backends.moves import axes, chain, change, near, pour, segments, swap, tree, twins, wide
+from lsm.backends.moves import (
+    axes,
+    chain,
+    change,
+    near,
+    pour,
+    ripple,
+    rotation,
+    segments,
+    swap,
+    tree,
+    twins,
+    wide,
+)
 from lsm.backends.moves.mover import Moves
 
-_KINDS = (change, swap, wide, twins, segments, near, tree, axes, pour, chain)
+_KINDS = (change, swap, wide, twins, segments, near, tree, axes, pour, chain, ripple, rotation)
 
 
 def available(worker: Worker) -> list[Moves]:

@@ -22,7 +22,7 @@ from lsm.backends.engine.worker import Worker
 from lsm.backends.moves.change import is_free, other_value
 from lsm.backends.moves.mover import Mover, Moves, mask_of
 from lsm.backends.moves.swap import admits, arrays_of, trade
-from lsm.backends.moves.wide import _amounts, any_magnitude, room, way_to_go
+from lsm.backends.moves.wide import amounts, any_magnitude, room, way_to_go
 from lsm.compiler.columns import Array
 from lsm.compiler.labels import label_of, value_of
 from lsm.compiler.native import Indices, Integers, entry, kernel
@@ -150,7 +150,7 @@ def offers(worker: Worker) -> Iterator[Moves]:
         "shift ripple",
         propose,
         Ripple(edit=SHIFT, **shared),
-        free[((problem.sizes > 2) & _amounts(worker))[free]],
+        free[((problem.sizes > 2) & amounts(worker))[free]],
     )
     if (layers := _layers(worker)) is not None:
         for axis in (axis for axis in range(1, layers.ndim)[-_MOST_AXES:] if layers.shape[axis] > 1):

@@ -8,6 +8,7 @@ import numpy as np
 from lsm.backends.engine.search import Search, assign
 from lsm.backends.engine.worker import Worker
 from lsm.backends.moves.mover import Mover, Moves, mask_of
+from lsm.compiler.labels import label_of, value_of
 from lsm.compiler.lower import Problem
 from lsm.compiler.native import Indices, entry, kernel
 from lsm.compiler.proximity.block import index_by
@@ -48,13 +49,21 @@ def admits(search: Search, variable: int, value: int) -> bool:
 
 
 @kernel
+def carried(search: Search, giver: int, taker: int) -> int:
+    """The taker's value for the member that the giver has. It may be one that it does not admit."""
+    return value_of(search.labels, taker, label_of(search.labels, giver, search.value[giver]))
+
+
+@kernel
 def trade(search: Search, one: int, other: int) -> None:
     """Add the trade to the move, if the two differ and the space allows it."""
     group, value, other_value = search.space.variables[one].group, search.value[one], search.value[other]
+    if group == FREE:
+        value, other_value = carried(search, one, other), carried(search, other, one)
     allowed = group >= 0 or (
         group == FREE and admits(search, one, other_value) and admits(search, other, value)
     )
-    if allowed and group == search.space.variables[other].group and value != other_value:
+    if allowed and group == search.space.variables[other].group and other_value != search.value[one]:
         assign(search, one, other_value)
         assign(search, other, value)
 

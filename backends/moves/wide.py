@@ -127,7 +127,7 @@ def propose_jump(arrays: Arrays, search: Search, variable: int, hint: int) -> No
     shift(search, variable, other, direction * near)
 
 
-def _amounts(worker: Worker) -> Array:
+def amounts(worker: Worker) -> Array:
     """By variable, whether anything depends on its size rather than on which value it has."""
     lists = [(worker.problem.space.variables.columns["slot"] < 0).nonzero()[0]]
     for block in worker.blocks:
@@ -142,7 +142,7 @@ def _amounts(worker: Worker) -> Array:
 
 def offers(worker: Worker) -> Iterator[Moves]:
     problem, free = worker.problem, worker.problem.space.free
-    wide = free[(problem.sizes[free] > _WIDE) & _amounts(worker)[free]] if len(free) else free
+    wide = free[(problem.sizes[free] > _WIDE) & amounts(worker)[free]] if len(free) else free
     if len(wide):
         arrays = arrays_of(problem)
         yield Moves("nudge", propose_nudge, Mover(), wide)

@@ -46,16 +46,6 @@ class Memory:
     record: tuple[float, ...]
     former: tuple[float, ...]
 
-    def outlook(self, trust: float) -> tuple[float, float]:
-        """H and the first objective, if the next leg gains `trust` times what the last did.
-
-        Up to an arm's first solution, nothing tells how low its objective may go.
-        """
-        (h, objective), (former_h, former_objective) = (*self.record, 0.0)[:2], (*self.former, 0.0)[:2]
-        if former_h > 0:
-            return max(h - trust * (former_h - h), 0), -math.inf if trust >= 1 else objective
-        return h, objective - trust * (former_objective - objective)
-
 
 class Kit:
     """What the arms on one thread share."""

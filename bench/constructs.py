@@ -9,6 +9,7 @@ PRELUDE = "param n: int  let I = 0..n - 1  let k = round(sqrt(n))  let K = 0..k 
 _BITS, _DIGITS = "var x[I]: bool\n", "var x[I]: 0..9\n"
 _ROWS = "var x[T, 0..9]: 0..9\n"
 _SOME = "constraint sum(x) >= n // 3\n"
+_SPARE = "\nminimize sum(i * i % 97 * v for i, v in enumerate(x))"
 _GRAPH = "let G = graph([(i // 5, (i // 5 + 1 + i % 5 * 37) % (n // 5), i * i % 97) for i in I])\n"
 _EDGES = _GRAPH + "var x[G.edges]: bool  minimize sum(G.weight[e] * x[e] for e in G.edges)\n"
 _CUT = (
@@ -111,7 +112,9 @@ CONSTRUCTS = {
     "row-domain": _model(_TABLE + "var x[T]: items  minimize sum(x[t].size * (t % 7) for t in T)", _items),
     "graph-data": _model(_CUT, lambda n: {"G": {"edges": _edges(n)}}),
     "ragged": _model("var x[t in T, j in 0..t % 19]: j..j + t  constraint sum(x[t]) >= 2 * t for t in T"),
-    "index-filter": _model("var x[i in K, j in K if i != j]: bool  constraint sum(x[i]) == 3 for i in K"),
+    "index-filter": _model(
+        "var x[i in K, j in K if i != j]: bool  constraint sum(x[i]) == 3 for i in K" + _SPARE
+    ),
     "strings": _model(
         _SHIFTS + 'constraint x[i] == "night" -> x[i + 1] in {"night", "off"} for i in 0..n - 2'
     ),
@@ -122,11 +125,11 @@ CONSTRUCTS = {
     # Loops and indices
     "join": _model(
         _TABLE + "var x[items]: bool  constraint sum(x[i] for i in items if i.kind == g) == 2"
-        " for g in {i.kind for i in items}",
+        " for g in {i.kind for i in items}" + _SPARE,
         _items,
     ),
     "join-by-range": _model(
-        _BITS + "constraint sum(x[i] for i in I if 10 * t <= i < 10 * t + 10) == 2 for t in T"
+        _BITS + "constraint sum(x[i] for i in I if 10 * t <= i < 10 * t + 10) == 2 for t in T" + _SPARE
     ),
     "join-by-member": _model(
         _BITS

@@ -20,7 +20,7 @@ _Made = TypeVar("_Made")
 LEGEND = f"""\
 The models of `bench/constructs.py` at n = {SMALL:,}, {USUAL:,} and {LARGE:,}, in processor milliseconds.
 Terms are counted as for `--max-terms`, at the largest size. The report is the result's text and its JSON.
-Moves are those of `anneal` on one thread. The last figures are of a whole run of one step at n = {USUAL:,}.
+Moves are `anneal`'s on one thread, unless it ends at once. Last is a whole run of one step at n = {USUAL:,}.
 Flagged are times that grow over {MOST_GROWTH} times, and under {LEAST_RATE:,.0f} terms compiled a second.
 """
 
@@ -32,7 +32,7 @@ class Costs(NamedTuple):
     check: float
     report: float
     whole: float
-    moves: float
+    moves: float | None
     terms: int
 
 
@@ -55,7 +55,7 @@ def compiled(construct: Construct, n: int) -> Callable[[], lsm.Model]:
 
 
 def _cells(construct: Construct, seconds: float, with_command: bool) -> list[str]:
-    _costs(construct, SMALL, 0)  # loads the kernels
+    _costs(construct, SMALL, seconds / 10)  # loads the kernels
     costs = [_costs(construct, n, seconds) for n in SIZES]
     usual, large = costs[1:]
     rate = large.terms / large.compile
@@ -66,7 +66,7 @@ def _cells(construct: Construct, seconds: float, with_command: bool) -> list[str
     ]
     whole = [usual.whole, *([_command(construct)] if with_command and not construct.functions else [])]
     compiling, checking, reporting = (_milliseconds([each[part] for each in costs]) for part in range(3))
-    moves = ", ".join(f"{each.moves / 1e6:.2g}" for each in costs)
+    moves = ", ".join("-" if each.moves is None else f"{each.moves / 1e6:.2g}" for each in costs)
     return [
         compiling,
         f"{rate / 1e6:.2g}",
@@ -81,13 +81,13 @@ def _cells(construct: Construct, seconds: float, with_command: bool) -> list[str
 def _costs(construct: Construct, n: int, seconds: float) -> Costs:
     model, compiling = _timed(compiled(construct, n))
     result, solving = _timed(lambda: model.solve(backend="anneal", steps=1, threads=1))
-    reporting = _timed(lambda: (str(result), result.to_json()))[1]
-    checking = _timed(lambda: model.check(result.values))[1]
-    moves = 0.0
-    if seconds:  # The search's own set-up is given its time, and is not counted.
-        idle = result.stats["search_seconds"]
-        stats = model.solve(backend="anneal", time=idle + seconds, threads=1).stats
-        moves = stats["steps"] / max(stats["search_seconds"] - idle, seconds)
+    values = result.values
+    checked, checking = _timed(lambda: model.check(values))
+    reporting = _timed(lambda: (str(checked), checked.to_json()))[1]  # A search's would look for a conflict.
+    idle = result.stats["search_seconds"]  # The search's own set-up is given its time, and is not counted.
+    stats = model.solve(backend="anneal", time=idle + seconds, threads=1).stats
+    busy = stats["search_seconds"] - idle
+    moves = stats["steps"] / busy if busy > seconds / 2 else None
     terms = max(model.grounded.world.spent, n)
     return Costs(compiling, checking, reporting, compiling + solving + reporting, moves, terms)
 

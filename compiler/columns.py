@@ -84,7 +84,8 @@ def group_offsets(rows: Array, count: int) -> Array:
 def spans(starts: Array, counts: Array) -> Array:
     """The ranges `starts[i] .. starts[i] + counts[i] - 1`, joined."""
     offsets = offsets_of(counts)
-    items: Array = (starts - offsets[:-1]).repeat(counts) + np.arange(offsets[-1])
+    items: Array = np.arange(offsets[-1])
+    items += (starts - offsets[:-1]).repeat(counts)
     return items
 
 
@@ -92,6 +93,11 @@ def reduce_rows(operation: np.ufunc, items: Array, offsets: Array, empty: float 
     """Reduce each row by `operation`; a row without items gives `empty`."""
     present = offsets[1:] > offsets[:-1]
     if np.count_nonzero(present) == len(present) > 0:
+        if len(present) > 256 and (width := _short_width(offsets)) and offsets[-1] == len(items):
+            result = items[::width].copy()  # NumPy's own loop starts afresh for each row.
+            for place in range(1, width):
+                operation(result, items[place::width], out=result)
+            return result
         return operation.reduceat(items, offsets[:-1], dtype=items.dtype)
     result = np.full(len(present), empty, items.dtype)
     if len(items):
@@ -99,8 +105,17 @@ def reduce_rows(operation: np.ufunc, items: Array, offsets: Array, empty: float 
     return result
 
 
+def _short_width(offsets: Array) -> int:
+    """The length of all rows, if they are short and alike; else 0."""
+    width = offsets.item(1)
+    is_even = width <= 4 and offsets[-1] == width * (len(offsets) - 1) and (lengths(offsets) == width).all()
+    return int(width) if is_even else 0
+
+
 def sum_rows(items: Array, offsets: Array) -> Array:
     """Sum each row. Floats are added left to right, as the kernels add them."""
+    if items.dtype == bool and items.all():
+        return lengths(offsets).astype(np.int64, copy=False)
     if items.dtype.kind == "f":
         return np.bincount(owners(offsets), items, len(offsets) - 1).astype(np.float64, copy=False)
     return reduce_rows(np.add, items.astype(np.int64) if items.dtype == bool else items, offsets)
@@ -189,7 +204,10 @@ def is_uniform(items: Array, offsets: Array) -> Array:
 def has_repeats(items: Array, offsets: Array) -> Array:
     """Which rows hold some number twice. The numbers are not negative."""
     width = int(items.max(initial=0)) + 1
-    keys = np.sort(owners(offsets) * width + items)
+    keys = (np.arange(len(offsets) - 1) * width).repeat(lengths(offsets))
+    keys += items
+    if not is_sorted(keys):
+        keys.sort()
     repeats = np.zeros(len(offsets) - 1, bool)
     repeats[keys[1:][keys[1:] == keys[:-1]] // width] = True
     return repeats

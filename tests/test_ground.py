@@ -247,3 +247,18 @@ def test_constraints_written_alike_keep_their_own_lines_and_formulas():
         expected = [v for one in alone for v in one.assess(one.encode(values)).violations]
         assert model.assess(model.encode(values)).violations == expected
     assert len(model.formulas.numeric) == 36
+
+
+def test_a_table_may_come_as_a_matrix():
+    source = "param T: table(id: int, size: float) output it = [t.size for t in T if t.id > 1]"
+    model = grounded(source, T=np.array([[1, 0.5], [2, 1.5]]))
+    assert model.assess(np.zeros(0, np.int64)).outputs == {"it": [1.5]}
+
+
+@pytest.mark.parametrize("operation", [np.add, np.maximum, np.logical_or])
+@pytest.mark.parametrize("counts", [[1], [3], [2, 1, 3], [9]])
+def test_many_short_rows_reduce_like_any_others(operation, counts):
+    offsets = columns.offsets_of(np.array(counts * 300))
+    items = np.random.default_rng(0).integers(-2, 3, offsets[-1])
+    items = items > 0 if operation is np.logical_or else items
+    assert (columns.reduce_rows(operation, items, offsets) == operation.reduceat(items, offsets[:-1])).all()

@@ -22,6 +22,7 @@ from lsm.compiler.columns import (
     lengths,
     magnitude,
     offsets_of,
+    pick,
     reduce_rows,
     runs,
     spans,
@@ -230,20 +231,30 @@ class Circuit:
         with np.errstate(all="ignore"):
             return finite(terms.coef * read(words.take(terms.node), self.real.take(terms.node)) + terms.const)
 
-    def edges(self, indices: Array, real: bool) -> Terms:
-        node, coef, const = [pool.items.take(indices) for pool in self._edges[real]]
-        dtype = np.float64 if real else np.int64
-        return Terms(node, coef.astype(dtype, copy=False), const.astype(dtype, copy=False))
+    def edges(self, indices: Array | slice, real: bool) -> Terms:
+        node, coef, const = [pick(pool.items, indices) for pool in self._edges[real]]
+        dtype, copy = np.float64 if real else np.int64, isinstance(indices, slice)
+        return Terms(
+            node.astype(np.int32, copy=copy), coef.astype(dtype, copy=copy), const.astype(dtype, copy=copy)
+        )
+
+    def _edges_of(self, nodes: Array) -> tuple[Array | slice, Array]:
+        """Where the nodes' arguments are, as a slice if they lie end to end, and their offsets."""
+        first, offsets = self.first.take(nodes), offsets_of(counts := self.arity.take(nodes))
+        if len(nodes) and offsets[-1] > 256 and (first - offsets[:-1] == first[0]).all():
+            return slice(first.item(0), first.item(0) + offsets.item(-1)), offsets
+        return spans(first, counts), offsets
 
     def arguments(self, nodes: Array) -> tuple[Terms, Array]:
         """The nodes' arguments and their offsets. They are floats if any of the nodes takes floats."""
-        counts = self.arity[nodes]
-        indices, real = spans(self.first[nodes], counts), self.real_arguments[nodes]
+        real = self.real_arguments[nodes]
         if real.any() and not real.all():
-            real = real.repeat(counts)
+            counts = self.arity[nodes]
+            indices, real = spans(self.first[nodes], counts), real.repeat(counts)
             parts = [(real, self.edges(indices[real], True)), (~real, self.edges(indices[~real], False))]
             return Terms.assemble(len(indices), parts), offsets_of(counts)
-        return self.edges(indices, bool(real.any())), offsets_of(counts)
+        edges, offsets = self._edges_of(nodes)
+        return self.edges(edges, bool(real.any())), offsets
 
     def argument(self, nodes: Array, place: int, real: bool = False) -> Terms:
         """One argument of each node; all of them must take floats, or none."""
@@ -262,9 +273,9 @@ class Circuit:
         for start, stop in pairwise(runs(keys).tolist()):
             kind, alike = keys.item(start) % 256, nodes[start:stop]
             for part in chunks(self.arity.take(alike)):
-                indices = spans(self.first.take(alike[part]), counts := self.arity.take(alike[part]))
+                indices, offsets = self._edges_of(alike[part])
                 arguments = self.edges(indices, bool(kind & 1))
-                yield Batch(Op(kind // 4), alike[part], arguments, offsets_of(counts), bool(kind & 2))
+                yield Batch(Op(kind // 4), alike[part], arguments, offsets, bool(kind & 2))
 
     def kinds(self, nodes: Array) -> Array:
         """For each node `4 * op + 2 * real + real_arguments`."""
@@ -278,7 +289,7 @@ class Circuit:
             real = self.real_arguments.take(nodes[part])
             for (pool, _, _), some in zip(self._edges, (nodes[part][~real], nodes[part][real]), strict=True):
                 if len(some):
-                    yield pool.items.take(spans(self.first.take(some), self.arity.take(some)))
+                    yield pick(pool.items, self._edges_of(some)[0])
 
     def reachable(self, roots: Array, through: Array | None = None) -> Array:
         """A mask of the roots and the nodes they depend on, looking below only those marked `through`."""

@@ -21,6 +21,7 @@ class Library(dict[str, Function]):
         super().__init__({name: Function(name, function) for name, function in callables.items()})
         self.limit = LIMITS[0]
         self.is_limit_used = False
+        self.too_slow: set[str] = set()  # to tabulate
         self._callees: list[Callee] = []
         self._slow: set[str] = set()
 
@@ -46,6 +47,10 @@ class Library(dict[str, Function]):
                     _reason(error),
                 )
         return callee
+
+    def give_up_tabulating(self, name: str) -> None:
+        self.too_slow.add(name)
+        _log.warning("note: '%s' would take too long to tabulate, so the search calls it instead", name)
 
     def routine(self, callee: Callee) -> Routine:
         if callee.kind is bool:

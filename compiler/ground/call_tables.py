@@ -20,7 +20,9 @@ from lsm.compiler.structure.support import Support
 _MOST_CELLS = 16_000_000
 _FEW_SHAPES = 8
 _WIDEST_INTEGER = 2**61
-_SECONDS = 2.0  # for each function
+_MOST_IN_PYTHON = 500_000  # cells, for each function that is not compiled
+# Counts decide what is tabulated, so that a seed repeats a run. The clock only keeps compiling from hanging.
+_MOST_SECONDS = 10.0
 _TRIAL_SECONDS = 0.05  # after so long, the pace tells how long the whole would take
 
 
@@ -39,10 +41,9 @@ class _TooSlow(Exception):
 
 @dataclass(eq=False)
 class _Tabulator(Routine):
-    """Gives up once its `cells` are seen to need more than its `seconds`. When closed, it calls nothing."""
+    """Gives up once its `cells` are seen to need too long. When closed, it calls nothing."""
 
     cells: int = 0
-    seconds: float = 0
     spent: float = 0
     done: int = 0
     is_closed: bool = False
@@ -53,7 +54,7 @@ class _Tabulator(Routine):
     def rows(self, items: Array, starts: Array, counts: Array) -> Array:
         results, at = np.zeros(len(starts), np.float64 if self.is_real else np.int64), 0
         while at < len(starts) and not self.is_closed:
-            if self.spent > _TRIAL_SECONDS and self.spent * self.cells > self.seconds * self.done:
+            if self.spent > _TRIAL_SECONDS and self.spent * self.cells > _MOST_SECONDS * self.done:
                 raise _TooSlow
             part, began = slice(at, at + 1 + self.done // 2), perf_counter() - seconds_linking()
             results[part] = super().rows(items, starts[part], counts[part])
@@ -74,10 +75,11 @@ def tabulate(world: World, callee: Callee, packed: Packed, guard: Terms) -> Tabl
     A guard of other variables is left out, and so the table has entries that may never be read.
     """
     circuit, name = world.circuit, callee.function.name
-    if (left := _SECONDS - world.tabulating.setdefault(name, 0)) <= 0:
+    most = _MOST_CELLS if callee.native else _MOST_IN_PYTHON - world.tabulated[name]
+    if name in world.functions.too_slow:
         return None
     limit = LIMITS[0] if callee.kind is float else _WIDEST_INTEGER
-    routine = _Tabulator(callee, limit, seconds=left)
+    routine = _Tabulator(callee, limit)
     try:
         for condition in (
             [guard] if guard.is_data else [guard, Terms.data(guard.symbolic | (guard.const != 0))]
@@ -85,24 +87,26 @@ def tabulate(world: World, callee: Callee, packed: Packed, guard: Terms) -> Tabl
             calls = call_nodes(world, routine, packed, condition)
             support = Support(circuit, circuit.reachable(calls.node), with_calls=True)
             is_narrow = (support.first[calls.node[calls.symbolic]] >= 0).all()
-            if is_narrow and (found := _entries(world, support, routine, calls)):
+            if is_narrow and (found := _entries(world, support, routine, calls, most)):
                 return _looked_up(world, routine, *found)
     except _TooSlow:
-        pass
+        world.functions.give_up_tabulating(name)
     finally:
         routine.is_closed = True
-        world.tabulating[name] += routine.spent
+        world.tabulated[name] += routine.cells
     return None
 
 
-def _entries(world: World, support: Support, routine: _Tabulator, calls: Terms) -> tuple[Array, Terms] | None:
+def _entries(
+    world: World, support: Support, routine: _Tabulator, calls: Terms, most: int
+) -> tuple[Array, Terms] | None:
     """A table for each shape, end to end after the results that are data, and where each call looks."""
     circuit, nodes = world.circuit, calls.node[calls.symbolic]
     first, second = support.first[nodes], support.second[nodes]
     height, width = np.where(first == second, 1, circuit.sizes[first]), circuit.sizes[second]
     differ = _always_differ(world, first, second)
     _, leaders, shape = np.unique(support.shape[nodes] + differ, return_index=True, return_inverse=True)
-    if (height[leaders] * width[leaders].astype(np.float64)).sum() > _MOST_CELLS:
+    if (height[leaders] * width[leaders].astype(np.float64)).sum() > most:
         return None
     known = calls.const[~calls.symbolic]
     origin = len(known) + offsets_of(height[leaders] * width[leaders])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lsm.compiler.circuit import Terms
-from lsm.compiler.columns import Array, owners, runs, stable_order
+from lsm.compiler.columns import Array, extent, owners, runs, stable_order
 from lsm.compiler.ground.coercion import (
     as_labels,
     bare,
@@ -99,8 +99,13 @@ class _Codes:
     @staticmethod
     def of(column: Array) -> tuple["_Codes", Array]:
         """The codes of a column, and the rank of each row among them."""
-        small = column.dtype.kind == "i" and int(column.max()) - int(column.min()) < 2**62
-        order = stable_order(column - column.min()) if small else column.argsort()
+        low, high = extent(column)
+        if column.dtype.kind == "i" and high - low < 4 * len(column):
+            is_used = np.zeros(high - low + 1, bool)
+            is_used[places := column - low] = True
+            return _Codes(is_used.nonzero()[0] + low), (is_used.cumsum() - 1).take(places)
+        is_small = column.dtype.kind == "i" and high - low < 2**62
+        order = stable_order(column - low) if is_small else column.argsort()
         bounds, ranks = runs(column[order]), np.empty(len(column), np.int64)
         ranks[order] = owners(bounds)
         return _Codes(column[order[bounds[:-1]]]), ranks

@@ -172,7 +172,7 @@ def from_python(world: World, entries: Entries, frozen: bool = False, depth: int
     if all_are(int, float, np.integer, np.floating, np.bool_):
         real = not all_are(int, np.integer, np.bool_)
         try:
-            return _numbers(np.array(entries, np.float64 if real else np.int64))
+            return _numbers(np.fromiter(entries, np.float64 if real else np.int64, len(entries)))
         except OverflowError:
             position = next(i for i, entry in enumerate(entries) if not -(2**63) <= entry < 2**63)
             raise Unfit(position, "is too large: it overflows 64 bits") from None

@@ -1,6 +1,9 @@
 """Turns entries of data into a column of a declared type. Every function here raises `Unfit`."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence, Set
+from contextlib import suppress
+from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -77,19 +80,25 @@ def ranks_in(world: World, axis: Axis, parents: Terms, values: Value, where: str
     return ranks
 
 
-def read_scalars(world: World, kind: str, entries: Sequence[Any] | Array) -> Value:
-    wanted, accepted = _SCALARS[kind]
+def _wrong_kind(kind: str, entries: Sequence[Any] | Array, position: Any) -> Unfit:
+    return Unfit(position, f"must be {_SCALARS[kind][0]}, not {brief(entries[position])}")
 
-    def unfit(position: Any) -> Unfit:
-        return Unfit(position, f"must be {wanted}, not {brief(entries[position])}")
 
+def _as_given(world: World, kind: str, entries: Sequence[Any] | Array) -> Value:
+    """Scalars that may be read as a kind, each still in its own."""
     if isinstance(entries, np.ndarray) and entries.dtype != object:
         types = {entries.dtype.type if entries.ndim == 1 else list} if len(entries) else set()
     else:
         types = set(map(type, entries))
-    if wrong := {t for t in types if not issubclass(t, accepted) or (t is bool and kind != "bool")}:
-        raise unfit(next((i for i, entry in enumerate(entries) if type(entry) in wrong), 0))
-    column = from_python(world, entries)
+    if wrong := {t for t in types if not issubclass(t, _SCALARS[kind][1]) or (t is bool and kind != "bool")}:
+        raise _wrong_kind(
+            kind, entries, next((i for i, entry in enumerate(entries) if type(entry) in wrong), 0)
+        )
+    return from_python(world, entries)
+
+
+def read_scalars(world: World, kind: str, entries: Sequence[Any] | Array) -> Value:
+    column = _as_given(world, kind, entries)
     if not isinstance(column, Numbers):
         return column
     if kind == "float":
@@ -98,7 +107,7 @@ def read_scalars(world: World, kind: str, entries: Sequence[Any] | Array) -> Val
     if kind == "int" and not column.terms.real:
         return column
     if (bad := (numbers != 0) & (numbers != 1) if kind == "bool" else numbers % 1 != 0).any():
-        raise unfit(bad.argmax())
+        raise _wrong_kind(kind, entries, bad.argmax())
     if (huge := np.abs(numbers) > 2**53).any():
         raise Unfit(huge.argmax(), "is too large to be exact as a float; write it as an integer")
     terms = Terms.data(numbers.astype(np.int64))
@@ -204,8 +213,15 @@ def _columns(names: list[str], optional: Set[str], given: Any) -> list[Any]:
             if name not in given.columns:
                 raise Unfit(0, f"has no column '{name}'{suggest(name, map(str, given.columns))}")
         return [np.array(given[name].to_numpy()) for name in names]
-    rows = []
-    for number, row in enumerate([] if isinstance(given, Ragged) else _items(given)):
+    items, rows = [] if isinstance(given, Ragged) else _items(given), []
+    if isinstance(items, np.ndarray):
+        items = items.tolist()
+    if columns := _by_column(items, [len(names)]):
+        return columns
+    if set(map(type, items)) == {dict}:
+        with suppress(KeyError):
+            return [list(map(itemgetter(name), items)) for name in names]
+    for number, row in enumerate(items):
         if isinstance(row, Mapping):
             if lacking := [name for name in names if name not in row and name not in optional]:
                 raise Unfit(
@@ -220,6 +236,16 @@ def _columns(names: list[str], optional: Set[str], given: Any) -> list[Any]:
             raise Unfit(0, f"must be an object with {', '.join(names)}, not {brief(row)}", f"[{number}]")
         rows.append(row if len(row) == len(names) else [*row, *[None] * (len(names) - len(row))])
     return list(zip(*rows, strict=True)) if rows else [[] for _ in names]
+
+
+def _by_column(rows: Any, widths: Collection[int]) -> list[list[Any]] | None:
+    """The cells of lists or tuples that are all of one of the widths, with no Python step for each."""
+    if not set(map(type, rows)) <= {list, tuple} or len(found := set(map(len, rows))) != 1:
+        return None
+    if (width := found.pop()) not in widths:
+        return None
+    cells = list(chain.from_iterable(rows))
+    return [cells[place::width] for place in range(width)]
 
 
 def _graph(world: World, given: Any, directed: bool) -> Graph:
@@ -243,10 +269,9 @@ def _graph(world: World, given: Any, directed: bool) -> Graph:
 
 def _weights(world: World, weights: Any) -> Terms:
     try:
-        read_scalars(world, "float", weights)
+        return numeric_view(world, _as_given(world, "float", weights))[0]
     except Unfit as unfit:
         raise Unfit(unfit.position, f"has a weight that {unfit.problem}") from None
-    return numeric_view(world, from_python(world, weights))[0]
 
 
 def _graph_parts(given: Any, directed: bool) -> tuple[Any, Any, Any, Any]:
@@ -268,7 +293,10 @@ def _graph_parts(given: Any, directed: bool) -> tuple[Any, Any, Any, Any]:
         nodes, edges = _items(given["nodes"]) if "nodes" in given else None, _items(given["edges"])
     else:
         raise Unfit(0, f'must be a graph such as {{"nodes": [1, 2], "edges": [[1, 2]]}}, not {brief(given)}')
-    edges = edges.tolist() if isinstance(edges, np.ndarray) else edges
+    if isinstance(edges, np.ndarray):
+        edges = edges.tolist()
+    if columns := _by_column(edges, (2, 3)):
+        return nodes, columns[0], columns[1], columns[2] if len(columns) == 3 else None
     for number, edge in enumerate(edges):
         if not isinstance(edge, list | tuple) or len(edge) not in (2, 3):
             raise Unfit(0, f"must be [u, v] or [u, v, weight], not {brief(edge)}", f".edges[{number}]")

@@ -56,12 +56,8 @@ class VariableArray:
     def __init__(self, world: World, node: syntax.Var) -> None:
         scope = Scope(world, node.indices)
         world.spend(scope.layout.size)
-        self.name, self.kind, self.layout, self.shape = (
-            node.name,
-            node.type.kind,
-            scope.layout,
-            scope.layout.shape,
-        )
+        self.node, self.name, self.kind = node, node.name, node.type.kind
+        self.layout, self.shape = scope.layout, scope.layout.shape
         self.domain = _BOOLEANS if node.type.of is None else scope.axis(node.type.of, "a domain")
         _check_domain(world, self.domain)
         self._sizes = self.domain.counts(self.layout.size)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -86,7 +87,7 @@ class World:
         self.names: dict[str, Indexed] = {}
         self.varying: set[str] = set()  # The names whose definitions mention a variable.
         self.functions = Library({})
-        self.tabulating: dict[str, float] = {}  # By function, the seconds spent on that.
+        self.tabulated = Counter[str]()  # By function, the cells of its tables.
         self.blocks: Sequence[Recogniser] = ()  # The user's own.
         self.lists: ListVariables | None = None
         self.is_bound = False  # Whether variables stand as data, so that no fault is the model's error.

@@ -58,6 +58,7 @@ class Rebuilt:
         wanted = source.reachable(roots, self._pending) & self._pending
         self._pending &= ~wanted
         deep = wanted & (source.level > DEEP)
+        self.rules.circuit.reserve(int(np.count_nonzero(wanted & ~deep)) // 2)  # a guess, to grow less often
         for batch in source.batches(wanted & ~deep):
             exact = self._exact.take(batch.nodes)
             for as_written in set(exact.tolist()) if exact.any() else (False,):

@@ -31,7 +31,7 @@ class SharedCircuit(Circuit):
         self._entries = 0
 
     def _add(self, op: Op, arguments: Terms, offsets: Array, real: bool) -> Array:
-        self._reserve(len(offsets) - 1)
+        self.reserve(len(offsets) - 1)
         places = self._places(signatures(op, arguments.node, arguments, offsets) | np.uint64(1 << 63))
         unknown = (self._nodes.take(places) == 0).nonzero()[0]
         if len(unknown):
@@ -57,7 +57,8 @@ class SharedCircuit(Circuit):
             places[rows] = at
         return places
 
-    def _reserve(self, count: int) -> None:
+    def reserve(self, count: int) -> None:
+        """Make room for so many more nodes."""
         needed = 3 * (self._entries + count) // 2
         if needed > len(self._keys):
             keys, nodes, size = self._keys, self._nodes, 1 << needed.bit_length()

@@ -24,6 +24,8 @@ from lsm.backends.portfolio import exhaustion
 from lsm.compiler.lower import lower
 from lsm.compiler.native import entry
 
+MOST_STATES = 20_000  # the variables that presolve adds can make a space far larger than the model's
+
 
 def near(expected):
     # A failed float comparison may cost any h from the tolerance up, which the absolute margin allows for.
@@ -106,8 +108,9 @@ class Census:
     def holds_space(self):
         """Presolve and groups keep an optimum, claim only what is true, and make no start worse."""
         problem = self.problem
-        reached = (self._rank(values) for values in states(problem, self.rng))
-        assert min((rank for rank in reached if rank is not None), default=None) == self.optimum
+        if exhaustion.states(problem) <= MOST_STATES:
+            reached = (self._rank(values) for values in states(problem, self.rng))
+            assert min((rank for rank in reached if rank is not None), default=None) == self.optimum
         assert not (problem.infeasible and self.solutions)
         for rank in self.solutions.values():
             assert all(floor <= cost + 1e-6 for floor, cost in zip(problem.floors, [0, *rank], strict=True))

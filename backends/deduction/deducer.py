@@ -21,7 +21,7 @@ class Deducer:
     def __init__(self, worker: Worker, formula: Formula) -> None:
         self.worker, self.formula = worker, formula
         self._incumbent = Incumbent(value=len(formula.low))
-        self._prover = Prover(solver=self._new_solver(0))
+        self._prover = Prover(solver=self._new_solver(0), hints=formula.low.copy(), zeros=len(formula.low))
         self._outcome, self._adopted, self._slices, self._improved = OPEN, [math.inf], 0, 0
 
     def search(self, cost: list[float], values: Array, work: float) -> None:
@@ -58,6 +58,7 @@ class Deducer:
         phase[formula.choices] = values[formula.decisions]
         test, subject, value = formula.tests
         phase[test] = phase[subject] == value
+        self._prover.hints[:] = phase
         if is_solution and self._improver:
             incumbent.value[:], incumbent.is_known = phase, 0
             improve(self._improver, self.worker.search, incumbent, new_leg(self.worker))
@@ -66,6 +67,7 @@ class Deducer:
     def _improver(self) -> Improver | None:
         solver, outline, choices = self._new_solver(1), self.worker.problem.outline, self.formula.choices
         if outline and len(choices) and propagate(solver, self.worker.search) == QUIET:
+            tidy(solver, self.worker.search, 0)
             return new_improver(solver, new_graph(outline, self.formula), choices)
         return None
 

@@ -33,8 +33,9 @@ def is_open(solver: Solver, variable: int) -> bool:
 
 
 @kernel
-def decide(solver: Solver, search: Search, aims: Integers) -> int:
+def decide(solver: Solver, search: Search) -> int:
     """The next literal to try, or FALSE if all but the cost is fixed."""
+    aims = solver.phase
     if not (holds(solver, solver.ambition) or holds(solver, solver.ambition ^ NOT)):
         return solver.ambition
     while solver.heaped:
@@ -82,6 +83,20 @@ def adapt_stride(incumbent: Incumbent, outcome: int) -> None:
 
 
 @kernel
+def aim_at(solver: Solver, search: Search, values: Integers, is_greedy: bool) -> None:
+    """Set the phases; if `is_greedy`, those of the cost's terms to their cheapest."""
+    for variable in range(len(values)):
+        solver.phase[variable] = values[variable]
+    search.work += len(values) // 2
+    cost = solver.views[len(solver.floor) - 1]
+    if is_greedy and cost.first_use < cost.last_use:
+        row = solver.rows[solver.uses[cost.first_use].row]
+        for at in range(row.start, row.stop):
+            view = solver.terms[at].subject
+            solver.phase[view >> 1] = WIDEST if view & 1 else -WIDEST
+
+
+@kernel
 def has_room(solver: Solver) -> bool:
     return solver.count < len(solver.clauses) and solver.pooled + len(solver.floor) < len(solver.pool)
 
@@ -103,7 +118,7 @@ def descend(solver: Solver, search: Search, incumbent: Incumbent, leg: Leg) -> i
             continue
         if must_restart(solver) or progress(leg, search) >= 1:
             break
-        literal = decide(solver, search, incumbent.value if solver.is_guided else solver.phase)
+        literal = decide(solver, search)
         search.steps += 1
         if literal == FALSE:
             for variable in range(len(incumbent.value)):

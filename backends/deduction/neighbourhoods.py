@@ -8,6 +8,7 @@ from lsm.backends.deduction.descent import (
     SOLVED,
     Incumbent,
     adapt_stride,
+    aim_at,
     ambition,
     assume,
     costs_at_most,
@@ -157,7 +158,8 @@ def hold_the_rest(improver: Improver, search: Search, value: Integers) -> int:
 @kernel
 def explore(improver: Improver, search: Search, incumbent: Incumbent, bound: int, kick: int) -> int:
     solver = improver.solver
-    solver.level, solver.is_guided, solver.restart_at = 1, 1, solver.conflicts + _CONFLICTS
+    aim_at(solver, search, incumbent.value, incumbent.is_known != 0 and below(search, 2) == 0)
+    solver.level, solver.restart_at = 1, solver.conflicts + _CONFLICTS
     state = assume(solver, search, bound)
     state = assume(solver, search, kick) if state == QUIET else state
     state = hold_the_rest(improver, search, incumbent.value) if state == QUIET else state

@@ -6,6 +6,7 @@ from lsm.backends.deduction.descent import (
     SOLVED,
     Incumbent,
     adapt_stride,
+    aim_at,
     ambition,
     assume,
     costs_at_most,
@@ -17,10 +18,12 @@ from lsm.backends.deduction.solver import Solver, holds
 from lsm.backends.engine.legs import Leg, progress
 from lsm.backends.engine.search import Search
 from lsm.compiler.deduction.formula import TRUE
-from lsm.compiler.native import Struct, call, entry, kernel, lowest_bit
+from lsm.compiler.native import Integers, Struct, call, entry, kernel, lowest_bit
+from lsm.compiler.proximity.state import below
 
 STUCK = 3
 _RESTART = 50  # conflicts, times a term of Luby's sequence
+_REPHASE = 200
 _FIRST_LEARNED, _MORE_LEARNED = 2000, 200
 
 
@@ -29,6 +32,9 @@ class Prover(Struct):
     restarts: int
     luby: int
     tidied: int
+    rephased: int
+    hints: Integers  # the race's best state
+    zeros: Integers
 
 
 @kernel
@@ -39,6 +45,19 @@ def next_luby(prover: Prover) -> int:
     else:
         prover.luby *= 2
     return prover.luby
+
+
+@kernel
+def rephase(prover: Prover, search: Search, incumbent: Incumbent) -> None:
+    """Aim near the incumbent. Without one, keep the saved phases but now and then."""
+    solver = prover.solver
+    if incumbent.is_known:
+        aim_at(solver, search, incumbent.value, below(search, 2) == 0)
+    elif solver.conflicts >= _REPHASE * prover.rephased * (prover.rephased + 1):
+        prover.rephased += 1
+        aim_at(
+            solver, search, prover.hints if prover.rephased & 1 else prover.zeros, prover.rephased & 3 == 0
+        )
 
 
 @entry
@@ -53,12 +72,13 @@ def prove(prover: Prover, search: Search, incumbent: Incumbent, leg: Leg) -> int
             if state != QUIET:
                 return REFUTED if state == CONFLICT else STUCK
             learned = solver.count - solver.given
-            if learned > _FIRST_LEARNED + _MORE_LEARNED * prover.tidied or not has_room(solver):
+            is_due = learned > _FIRST_LEARNED + _MORE_LEARNED * prover.tidied or not prover.tidied
+            if is_due or not has_room(solver):
                 call(solver.tidy, solver, search, learned // 2)
                 prover.tidied += 1
             solver.restart_at = solver.conflicts + _RESTART * next_luby(prover)
             solver.ambition = ambition(solver, incumbent) if incumbent.is_known else TRUE
-        solver.is_guided = incumbent.is_known
+            rephase(prover, search, incumbent)
         outcome = call(solver.descend, solver, search, incumbent, leg)
         if outcome == REFUTED:
             return REFUTED

@@ -18,7 +18,7 @@ from lsm.compiler.native import Bytes, Indices, Integers, Reals, Records, Struct
 NONE = -1
 MOST_LEARNED, _LEARNED_LITERALS = 60_000, 4_000_000
 _SPARE_EVENTS = 100_000
-_BUCKET_BITS = 7
+_FEWEST_BUCKETS = 64  # of a wide view; one that is in many clauses gets as many more
 
 
 class View(Struct):
@@ -124,7 +124,6 @@ class Solver(Struct):
     pivot: Integers  # the bound that last had a part in a conflict
     is_choice: Bytes
     ambition: int  # a literal that is decided before all others
-    is_guided: int  # whether it aims for the incumbent, not the phases
     cursor: int  # variables before it are fixed
 
     propagate: int
@@ -144,7 +143,8 @@ def new_solver(formula: Formula, ground: int) -> Solver:
     given, room = len(starts), len(starts) + MOST_LEARNED
 
     span, origin = (high - low).repeat(2), (floor >> VIEW_BITS) + 1
-    shift = np.maximum(np.frexp(span)[1] - _BUCKET_BITS, 0)
+    wanted = _FEWEST_BUCKETS + np.bincount(literals & VIEW ^ 1, minlength=len(floor))
+    shift = np.maximum(np.frexp(span)[1] - np.frexp(wanted)[1], 0)
     buckets = offsets_of(((origin + span - 1) >> shift) - (origin >> shift) + 1) + 2 * room
     row, reach = owners(rows.offsets), rows.coefs * span[rows.views]
     order, every_row = np.lexsort((-reach, row)), np.arange(len(rows.limits))

@@ -1,5 +1,7 @@
 """Finds a schedule in a model: points in time, the arcs between them, resources, and what lateness costs."""
 
+from functools import partial
+
 import numpy as np
 
 from lsm.compiler.circuit import Terms
@@ -7,10 +9,10 @@ from lsm.compiler.circuit.operations import component_roots
 from lsm.compiler.columns import Array, distinct, join
 from lsm.compiler.routes.lags import find_lags
 from lsm.compiler.routes.reading import Reading
-from lsm.compiler.schedules import calendars, discovery, precedences
+from lsm.compiler.schedules import calendars, discovery, precedences, spacing
 from lsm.compiler.schedules.charges import Charges, bends_of, charges_of
 from lsm.compiler.schedules.clauses import clauses_of
-from lsm.compiler.schedules.cliques import machines_of
+from lsm.compiler.schedules.cliques import Disjunctions, machines_of
 from lsm.compiler.schedules.points import Points
 from lsm.compiler.schedules.precedences import Arcs
 from lsm.compiler.schedules.resources import Resources, declared_resources
@@ -31,8 +33,8 @@ def find(outline: Outline) -> Schedule | None:
 
 def _find(outline: Outline) -> Schedule | None:
     points, levels = Points(outline), [atoms.terms for atoms in outline.levels]
-    chains = find_lags(Reading(outline, outline.measures)) if outline.measures else []
-    lags = next((lags for lags in chains if (lags.direction > 0).all() and lags.covered.any()), None)
+    along = find_lags(Reading(outline, outline.measures)) if outline.measures else []
+    lags = next((lags for lags in along if (lags.direction > 0).all() and lags.covered.any()), None)
     if lags:
         points.add(points.circuit.variable_nodes[lags.start[lags.start >= 0]], np.ones(1))
     resources, declared = declared_resources(points, levels[0])
@@ -51,9 +53,12 @@ def _find(outline: Outline) -> Schedule | None:
     arcs = found.arcs[np.delete(np.arange(len(found.arcs)), replaced)]
     is_faithful = bool((points.alias == np.arange(len(points.alias))).all())
     is_faithful &= bool(found.arcs.lag.waives[found.arcs.lag.offsets[replaced]].all())
-    for pairs in (found.disjunctions, flagged):
-        if len(pairs.one):
-            machines, is_stricter = machines_of(points.support, pairs, _chains(len(points.circuit), arcs))
+    one_way, replaced = spacing.guarded_as_pairs(points, arcs, found.disjunctions)
+    arcs = arcs[np.delete(np.arange(len(arcs)), replaced)]
+    for pairs in (Disjunctions.concat([found.disjunctions, one_way]), flagged):
+        if len(pairs):
+            chains, leads = _chains(len(points.circuit), arcs), partial(spacing.least_leads, points, arcs)
+            machines, is_stricter = machines_of(points.support, pairs, chains, leads)
             resources, is_faithful = resources + machines, is_faithful and not is_stricter
     if not (lags or resources.tasks.point.any()) or _is_timed(points, resources):
         return None

@@ -1,6 +1,6 @@
 """Machines that are written pair by pair: one of two tasks goes before the other."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,10 +43,13 @@ def owned_choices(support: Support, pairs: Disjunctions) -> tuple[Switches, Arra
     return switches, in_order, fits & (in_order | (first_other & second_one))
 
 
-def machines_of(support: Support, pairs: Disjunctions, chain: Array) -> tuple[Resources, bool]:
+def machines_of(
+    support: Support, pairs: Disjunctions, chain: Array, leads: Callable[[Array], Array]
+) -> tuple[Resources, bool]:
     """Also whether they keep more tasks apart than the model says to.
 
     Points with the same `chain` follow one another anyway, so that a model may leave their pair out.
+    So do those with a long enough lead. See `spacing`.
     """
     ends, ahead, behind = _conflicts(support, pairs)
     vertices, edges = np.unique(ends.reshape(-1, 3), axis=0, return_inverse=True)
@@ -59,25 +62,23 @@ def machines_of(support: Support, pairs: Disjunctions, chain: Array) -> tuple[Re
         lags, (a, b) = np.full((len(members),) * 2, np.nan), members.searchsorted(edges[rows].T)
         np.fmax.at(lags, (a, b), ahead[rows])
         np.fmax.at(lags, (b, a), behind[rows])
-        same_point, same_choice, same_chain = (
-            c[members] == c[members, None] for c in (point, choice, chain[point])
-        )
+        traits = point[members], choice[members], chain[point[members]]
+        same_point, same_choice, same_chain = (trait == trait[:, None] for trait in traits)
         conflicts = ~np.isnan(lags)
         may_share = conflicts | np.where(same_point, same_choice, same_chain)
+        is_ahead = _fill_holes(lags, leads(point[members]))
+        may_share, is_apart = may_share | is_ahead, conflicts | same_point | is_ahead
         for clique in _cover(conflicts, may_share):
             if (steps := steps + (1 if len(clique) == len(members) else len(clique))) > _MOST_STEPS:
                 raise TooLarge
             inside, at = np.ix_(clique, clique), members[clique]
-            is_stricter |= bool((~conflicts & ~same_point)[inside].any())
+            is_stricter |= not is_apart[inside].all()
             offset, length, times = _split(lags[inside])
             if times is not None:
                 setups[len(found) - 1] = times
             number, rank = filled(len(found) - 1, len(at)), np.arange(len(at))
-            found.append(
-                Tasks(
-                    point[at], choice[at], choice[at], case[at], number, rank, offset, length, rank * 0 + 1.0
-                )
-            )
+            switch = choice[at], choice[at], case[at]
+            found.append(Tasks(point[at], *switch, number, rank, offset, length, np.ones(len(at))))
     return Resources.machines(Tasks.concat(found), len(found) - 1, setups), is_stricter
 
 
@@ -118,16 +119,47 @@ def _cover(conflicts: Array, may_share: Array) -> Iterator[Array]:
             yield np.sort(clique)
 
 
+def _offsets(lags: Array) -> Array:
+    """When each task starts after its point, as one does whose range begins late. That shifts a whole column.
+
+    With set-up times it is an estimate, which is enough to order tasks by.
+    """
+    offset = np.full(len(lags), np.nan)
+    while (is_open := np.isnan(offset)).any():
+        end = np.fmin.reduce(lags + offset, axis=1)
+        found = np.fmax.reduce(end[:, None] - lags, axis=0)
+        if np.isnan(found[is_open]).all():
+            found[is_open.argmax()] = 0
+        offset[is_open] = found[is_open]
+    return offset
+
+
+def _fill_holes(lags: Array, leads: Array) -> Array:
+    """Make the lags that windows leave open like the others. Returns which pairs need none, either way."""
+    is_moot = lags > -leads.T  # that order cannot be, so any longer lag says the same
+    if not is_moot.any() and (np.isnan(lags).sum(axis=1) <= 1).all():
+        return np.zeros(lags.shape, bool)
+    firm = np.where(is_moot, np.nan, lags)
+    offset = _offsets(firm)
+    usual = np.fmin.reduce(firm + offset, axis=1)[:, None] - offset
+    is_ahead = np.isnan(lags) & (leads + offset > offset[:, None])
+    lags[is_moot] = np.fmax(lags, usual)[is_moot]
+    lags[is_ahead] = np.fmin(leads, usual)[is_ahead]
+    lags[is_ahead.T] = np.fmax(1 - leads.T, usual)[is_ahead.T]
+    either: Array = is_ahead | is_ahead.T
+    return either
+
+
 def _split(lags: Array) -> tuple[Array, Array, Setups | None]:
     """The lags between points as the offsets, lengths and set-up times of tasks. NaN is for any lag."""
-    offset = np.zeros(len(lags))
-    # A start whose range begins late is a point plus an offset, which shifts a whole column.
-    shifted = np.nan_to_num(np.fmax.reduce(lags[:, :1] - lags, axis=0))
+    offset, shifted = np.zeros(len(lags)), _offsets(lags)
     for trial in (offset, shifted):
         ends = lags + trial
         end = np.fmin.reduce(ends, axis=1)
         if (end == np.fmax.reduce(ends, axis=1)).all() and (end > trial).all():
             return trial, end - trial, None
+    offset = shifted if (lags < 0).any() else offset
+    lags = lags + offset - offset[:, None]
     least = np.fmin.reduce(lags, axis=1)
     known = np.where(np.isnan(lags), least[:, None], lags)
     is_metric = len(lags) <= _LARGEST_CHECKED and not any(

@@ -46,7 +46,7 @@ class Differences(Tabular):
 class Points:
     def __init__(self, outline: Outline) -> None:
         self.support, self.circuit = outline.analysis.support, outline.analysis.circuit
-        circuit = self.circuit
+        circuit, self._domains = self.circuit, (outline.low, outline.high)
         self.stride = np.zeros(len(circuit))  # by node; 0 if it is no point
         self.alias = np.arange(len(circuit))  # variables of which only one is ever in use share a point
         self.is_straight = _straight_hinges(outline)
@@ -68,6 +68,12 @@ class Points:
 
     def add(self, nodes: Array, stride: Array) -> None:
         self.stride[nodes], self.is_free[nodes] = stride, False
+
+    def windows(self) -> Array:
+        """By node, the earliest and the latest time of a variable."""
+        ends, nodes = np.full((2, len(self.circuit)), [[-np.inf], [np.inf]]), self.circuit.variable_nodes
+        ends[:, nodes] = self.stride[nodes] * self._domains
+        return ends
 
     def is_part(self, nodes: Array) -> Array:
         """Whether each node is a function of one or two choices, with few enough cases."""

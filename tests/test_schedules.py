@@ -10,6 +10,7 @@ from random_schedules import schedule_model
 import lsm
 from lsm.backends.engine.run import Limits, Run
 from lsm.backends.schedules import SPECIALIST, ledger
+from lsm.backends.schedules.alignment import align, new_aligner
 from lsm.backends.schedules.graph import graph_of
 from lsm.backends.schedules.methods import Cooling
 from lsm.backends.schedules.workshop import Workshop
@@ -93,7 +94,16 @@ FLEXIBLE_SHOPS = {
             J, k in K] = sum(t[j, k, a] + d[j, k, a] for a in A if x[j, k, a]) {JOBS}""",
 }
 
+LANDINGS = """
+    let P = 0..11 let aim[a in P] = 60 + a * 37 % 100 let wake[a in P, b in P] = 3 + 8 * (a % 3 < b % 3)
+    var s[a in P]: aim[a] - 9 - a..aim[a] + 30 var way[P]: 1..2
+    constraint way[a] == way[b] -> s[a] + wake[a, b] <= s[b] or s[b] + wake[b, a] <= s[a]
+        for a in P for b in P if a < b
+    minimize sum((1 + a % 4) * abs(s[a] - aim[a] - 0.3) for a in P)"""
+
 VARIANTS = {
+    "landings": LANDINGS,
+    "one runway": LANDINGS.replace("1..2", "1..1"),
     "tardiness": f"{PLAIN} minimize sum(j * max(0, e[j, 4] - 8 * j) for j in J)",
     "earliness": f"{PLAIN} minimize sum(abs(e[j, 4] - 12 * j) for j in J)",
     "squares": f"{PLAIN} minimize sum((e[j, 4] - 12 * j) ** 2 for j in J)",
@@ -213,6 +223,33 @@ def walk_and_compare(problem, seed, legs=12):
 )
 def test_moves_are_priced_as_the_model_says(source, seed):
     walk_and_compare(lowered(SHOP + source), seed)
+
+
+@pytest.mark.parametrize(("variant", "runways"), [("landings", 2), ("one runway", 1)])
+def test_windows_do_not_break_a_machine_up(variant, runways):
+    schedule = lowered(VARIANTS[variant]).found(Schedule)
+    assert schedule.is_faithful
+    assert np.bincount(schedule.resources.tasks.resource).tolist() == [12] * runways
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_aligned_times_are_the_best_for_their_order(seed):
+    length, due, early, late = np.random.default_rng(seed).integers(1, [[8], [30], [6], [6]], (4, 5))
+    problem = lowered(f"""
+        let p = {length.tolist()} let due = {due.tolist()} let a = {early.tolist()} let b = {late.tolist()}
+        var s[0..4]: 0..99 constraint NoOverlap((s[j], p[j]) for j in 0..4)
+        minimize sum(a[j] * max(0, due[j] - s[j]) + b[j] * max(0, s[j] - due[j]) for j in 0..4)""")
+    schedule, worker = problem.found(Schedule), new_worker(problem, 10**9, seed)
+    workshop = Workshop(worker, schedule, graph_of(schedule), problem.structures[schedule])
+    align(new_aligner(1), workshop.shop, 0)
+    workshop.ledger.best_total[:] = math.inf
+    ledger.appraise(workshop.ledger)
+    ledger.report(workshop.ledger)
+    time, least = np.arange(100), np.zeros(100)
+    for j in worker.search.value[:5].argsort():
+        cost = least + early[j] * (due[j] - time).clip(0) + late[j] * (time - due[j]).clip(0)
+        least = np.append(np.full(length[j], np.inf), np.minimum.accumulate(cost))[:100]
+    assert worker.search.cost.tolist() == [0, least[-1]]
 
 
 def scheduled(source):

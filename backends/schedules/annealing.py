@@ -20,7 +20,7 @@ from lsm.backends.schedules.ledger import (
 from lsm.backends.schedules.proposer import Proposer
 from lsm.backends.schedules.shop import Shop
 from lsm.compiler.native import Reals, Struct, call, entry, kernel
-from lsm.compiler.proximity.state import uniform
+from lsm.compiler.proximity.state import State, uniform
 
 _PENALTY_STEP = 1.002
 _LARGE = 1000  # with so many points, not every step of a descent is recorded
@@ -32,7 +32,7 @@ class Annealer(Struct):
     make_move: int
     level: int  # the one that it lowers; those before it are constraints, with ceilings
     ceiling: Reals
-    is_thorough: int  # whether a change of time can reach points that no arc leads to
+    depth: int  # how many seats further on a seat can hold up directly; 0 if it can hold up any point
     # Temperatures, the penalty and rises are in multiples of the level's worth.
     hot: float
     cold: float
@@ -46,25 +46,46 @@ class Annealer(Struct):
 
 
 @kernel
-def touch_followers(shop: Shop, point: int) -> int:
+def touch_followers(shop: Shop, point: int, depth: int) -> int:
     """Returns the last place of any."""
     last = 0
     for exit in range(shop.out[point], shop.out[point + 1]):
         target = shop.target[shop.out_arc[exit]]
         touch(shop, target)
         last = max(last, shop.place[target])
+    own = shop.points[point]
+    for number in range(own.first_seat, own.first_lane_seat if depth > 1 else 0):
+        later = shop.seats[number].next if shop.seats[number].task else shop.first_ring
+        for _ in range(depth):
+            if later < shop.first_ring:
+                touch(shop, shop.seats[later].point)
+                last, later = max(last, shop.place[shop.seats[later].point]), shop.seats[later].next
     return last
 
 
 @kernel
-def spread(shop: Shop, is_thorough: bool) -> int:
+def align_moved(proposer: Proposer, shop: Shop, state: State) -> None:
+    """Give new times to the seats around those that a move has taken out or put in."""
+    for index in range(2 * min(shop.reseats, 4) if proposer.align else 0):
+        number, task = shop.reseated[3 * (index >> 1)], shop.reseated[3 * (index >> 1) + 1]
+        if not index & 1 and task:
+            number = shop.reseated[3 * (index >> 1) + 2]
+        seat = shop.seats[number]
+        if number >= shop.first_ring or (seat.arc >= 0 and seat.task):
+            state.work += call(proposer.align, proposer.aligner, shop, number)
+
+
+@kernel
+def spread(shop: Shop, depth: int) -> int:
     """Bring the times up to a move, and touch those that change. Returns the work."""
-    if is_thorough:
+    if not depth:
         work = time_all(shop)
         for point in range(len(shop.points)):
             if shop.time[point] != shop.former_time[point]:
                 touch(shop, point)
         return work
+    for index in range(shop.touches if depth > 1 else 0):
+        touch_followers(shop, shop.touched[index], depth)
     first, last = len(shop.points), 0
     for index in range(shop.touches):
         first, last = min(first, shop.place[shop.touched[index]]), max(last, shop.place[shop.touched[index]])
@@ -74,7 +95,7 @@ def spread(shop: Shop, is_thorough: bool) -> int:
         if shop.is_touched[point]:
             retime(shop, point)
             if shop.time[point] != shop.former_time[point]:
-                last = max(last, touch_followers(shop, point))
+                last = max(last, touch_followers(shop, point, depth))
         place += 1
     return last - first + 10 * shop.touches
 
@@ -171,9 +192,8 @@ def anneal(annealer: Annealer, ledger: Ledger, leg: Leg) -> None:
             call(shop.undo, shop)
             search.work += 60
             continue
-        search.work += (
-            spread(shop, annealer.is_thorough != 0) + 2 * max(shop.last_moved - shop.first_moved, 0) + 150
-        )
+        align_moved(annealer.proposer, shop, search)
+        search.work += spread(shop, annealer.depth) + 2 * max(shop.last_moved - shop.first_moved, 0) + 150
         price_move(annealer, ledger)
         rise = rise_of(annealer, ledger)
         is_made = rise <= 1e-12

@@ -18,6 +18,12 @@ def touch(shop: Shop, point: int) -> None:
 
 
 @kernel
+def set_floor(shop: Shop, point: int, time: float) -> None:
+    shop.floor[point] = larger(shop.points[point].low, min(time, shop.points[point].high))
+    touch(shop, point)
+
+
+@kernel
 def link(shop: Shop, one: int, other: int) -> None:
     seat, following = shop.seats[one], shop.seats[other]
     seat.next, following.previous = other, one
@@ -208,11 +214,10 @@ def admit(shop: Shop, number: int) -> None:
                 free = cleared(shop, task.calendar, time + task.offset, task.length)
                 time = free - task.offset if free > time + task.offset else time
             earlier = shop.seats[seat.previous]
-            while (
-                task.reach
-                and earlier.point < len(shop.points)
-                and shop.time[earlier.point] + task.reach > time
-            ):
+            while task.reach and earlier.point < len(shop.points):
+                began = shop.time[earlier.point] + shop.tasks[earlier.task].offset
+                if began + task.reach <= time + task.offset:
+                    break
                 time = larger(time, shop.time[earlier.point] + gap(shop, earlier.task, seat.task))
                 earlier = shop.seats[earlier.previous]
         if point.stride:

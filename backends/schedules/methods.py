@@ -7,11 +7,12 @@ import numpy as np
 from lsm.backends.engine import legs
 from lsm.backends.engine.legs import Leg, new_leg
 from lsm.backends.parts.repertoire import Repertoire, repertoire
-from lsm.backends.schedules import dispatch, estimates, justification, population, proposals, tabu
+from lsm.backends.schedules import alignment, dispatch, estimates, justification, population, proposals, tabu
 from lsm.backends.schedules.annealing import Annealer, anneal
 from lsm.backends.schedules.paths import Path
 from lsm.backends.schedules.population import Population
 from lsm.backends.schedules.proposer import Proposer
+from lsm.backends.schedules.shop import Shop
 from lsm.backends.schedules.workshop import Snapshot, Workshop
 
 _TABU_MEMBERS, _TABU_RUNS, _TENURE = 8, 200, 4
@@ -21,6 +22,7 @@ _CLOSENESS = 0.25
 _HOT, _COLD = 0.6, 0.005  # times the mean rise of an uphill move
 _AMPLE = 1000  # moves for each point; with fewer, a hot start would not be made good
 _POLISH = 0.25
+_DEEPEST = 12
 _STRETCHES, _SETTLED = 24, 0.03
 
 _FOCUS, _SWAPS, _HURRY = 0.7, 0.7, 0.4
@@ -94,10 +96,10 @@ class Cooling:
     def __init__(self, workshop: Workshop, level: int, sticks: bool) -> None:
         self.workshop, self.level = workshop, level
         self._annealer = Annealer(
-            proposer=_new_proposer(workshop, sticks),
+            proposer=_new_proposer(workshop, level, sticks),
             make_move=proposals.make_move.load(),
             **dict.fromkeys(("ceiling", "own", "total"), workshop.rest.levels),
-            is_thorough=workshop.graph.is_listed or workshop.shop.tasks.columns["reach"].any(),
+            depth=0 if workshop.graph.is_listed else _depth(workshop.shop),
             lows=_STRETCHES,
             penalty=1.0,
         )
@@ -148,7 +150,14 @@ class Cooling:
         return float(annealer.hot * (annealer.cold / annealer.hot) ** done)
 
 
-def _new_proposer(workshop: Workshop, sticks: bool) -> Proposer:
+def _depth(shop: Shop) -> int:
+    """See `Annealer.depth`."""
+    tasks = shop.tasks.columns[shop.tasks.columns["reach"] > 0]
+    depth = np.ceil(tasks["reach"] / tasks["length"].min(initial=np.inf)).max(initial=1)
+    return int(depth) if depth <= _DEEPEST else 0
+
+
+def _new_proposer(workshop: Workshop, level: int, sticks: bool) -> Proposer:
     shop, points, rest, count = workshop.shop, workshop.points, workshop.rest, len(workshop.points)
     seats, tasks = shop.seats.columns[: shop.first_ring], shop.tasks.columns[shop.task_of[shop.task_of > 0]]
     seated, restless = np.count_nonzero(seats["arc"] >= 0), len(workshop.restless)
@@ -173,4 +182,6 @@ def _new_proposer(workshop: Workshop, sticks: bool) -> Proposer:
         longest=int(np.bincount(tasks["resource"]).max() * len(seats) / len(tasks)) + 1,
         side_moves=repertoire(workshop.side) if has_side_moves else Repertoire(),
         pulls=256,
+        aligner=alignment.new_aligner(level),
+        align=alignment.align.load() if sticks and points["gains_by_waiting"].any() else 0,
     )

@@ -3,10 +3,10 @@
 from lsm.backends.engine.idioms import any_distance
 from lsm.backends.engine.search import assign, discard, spell_out
 from lsm.backends.parts.repertoire import choose, propose
-from lsm.backends.schedules.edits import drag
+from lsm.backends.schedules.edits import drag, set_floor
 from lsm.backends.schedules.proposer import Proposer, critical_path
 from lsm.backends.schedules.shop import NEVER, Shop, is_allowed
-from lsm.backends.schedules.waiting import pull, refloor, set_floor, wait
+from lsm.backends.schedules.waiting import pull, wait
 from lsm.compiler.native import call, entry, kernel
 from lsm.compiler.proximity.state import State, below, uniform
 
@@ -41,21 +41,14 @@ def move_seat(proposer: Proposer, shop: Shop, state: State, swaps: bool) -> bool
     if other == number:
         return False
     state.work += 2 * steps
-    point, passed, former = seat.point, shop.seats[other].point, seat.previous
-    leader = shop.seats[seat.next].point if is_forward else point
-    start = shop.time[point if is_forward else passed] + shop.points[point if is_forward else passed].offset
-    place = shop.seats[other].previous
+    former, place = seat.previous, shop.seats[other].previous
     if swaps and not is_forward:
         number, other, former = other, number, place
-    if swaps or is_forward:
-        leader = shop.seats[other].point if swaps else leader
-        is_made = call(shop.reseat, shop, number, other) and (
-            not swaps or call(shop.reseat, shop, other, former)
-        )
-    else:
-        is_made = call(shop.reseat, shop, number, place)
-    if is_made and len(proposer.restless):
-        refloor(proposer, shop, state, leader, shop.seats[number].point, start)
+    is_made = call(shop.reseat, shop, number, other if swaps or is_forward else place)
+    if is_made and swaps:
+        is_made = call(shop.reseat, shop, other, former)
+    if is_made and len(proposer.restless) and below(state, 4):  # it would mostly be wrong to keep its floor
+        set_floor(shop, shop.seats[number].point, NEVER)
     return bool(is_made)
 
 

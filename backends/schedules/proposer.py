@@ -1,6 +1,7 @@
 """What the moves of annealing share."""
 
 from lsm.backends.parts.repertoire import Repertoire
+from lsm.backends.schedules.alignment import Aligner
 from lsm.backends.schedules.paths import Path, trace
 from lsm.backends.schedules.shop import Shop
 from lsm.compiler.native import Indices, Reals, Struct, kernel
@@ -20,6 +21,8 @@ class Proposer(Struct):
     longest: int  # the most seats that a machine has
     side_moves: Repertoire
     pulls: Indices
+    aligner: Aligner
+    align: int  # the entry, or 0
 
 
 @kernel

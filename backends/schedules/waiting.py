@@ -4,21 +4,15 @@ import math
 
 import numpy as np
 
-from lsm.backends.engine.idioms import any_distance, larger
-from lsm.backends.schedules.edits import touch
+from lsm.backends.engine.idioms import any_distance
+from lsm.backends.schedules.edits import set_floor
 from lsm.backends.schedules.proposer import Proposer
 from lsm.backends.schedules.shop import NEVER, Shop
 from lsm.compiler.native import kernel
-from lsm.compiler.proximity.state import State, below, random_bits
+from lsm.compiler.proximity.state import State, below
 from lsm.compiler.schedules.charges import LINEAR
 
 _MOST_PULLS = 256
-
-
-@kernel
-def set_floor(shop: Shop, point: int, time: float) -> None:
-    shop.floor[point] = larger(shop.points[point].low, min(time, shop.points[point].high))
-    touch(shop, point)
 
 
 @kernel
@@ -37,22 +31,6 @@ def pull(proposer: Proposer, shop: Shop, point: int, time: float) -> None:
                 set_floor(shop, source, min(latest, shop.floor[source]))
                 shop.key[source], proposer.pulls[waiting] = latest, source
                 waiting += 1
-
-
-@kernel
-def refloor(proposer: Proposer, shop: Shop, state: State, leader: int, moved: int, start: float) -> None:
-    """Some seats were rearranged, which began at `start`. They would mostly be wrong to keep their floors."""
-    luck = random_bits(state)
-    if luck & 3:
-        set_floor(shop, moved, NEVER)
-    if proposer.sticks and shop.points[leader].gains_by_waiting:
-        set_floor(shop, leader, start - shop.points[leader].offset)
-        seat, last = shop.points[leader].first_seat, shop.place[moved]
-        while luck & 12 and shop.seats[seat].task and seat < shop.first_ring:
-            seat = shop.seats[seat].next
-            if not 0 < shop.place[shop.seats[seat].point] <= last:
-                break
-            set_floor(shop, shop.seats[seat].point, NEVER)
 
 
 @kernel

@@ -24,6 +24,8 @@ from lsm.compiler.native import Reals, Records, Struct, call, entry, kernel
 from lsm.compiler.proximity.state import below
 
 _DEEPEST = 2000
+_MOST_NODES = 20_000
+PATIENCE = 10
 _LEARNING = 0.2
 
 
@@ -40,6 +42,19 @@ class Branch(Struct):
     is_last: int  # whether the other side has been searched
     objective: float
     trailed: int
+    node: int  # its entry among the nodes, or -1
+
+
+class Node(Struct):
+    """A side of a branch that has been put off, or that leads to one."""
+
+    parent: int
+    depth: int
+    column: int
+    value: float
+    is_up: int
+    objective: float
+    estimate: float  # infinite unless it is still to be searched
 
 
 class Tree(Struct):
@@ -52,6 +67,9 @@ class Tree(Struct):
     leans_up: int  # rounding up settles more, which suits a dive
     depth: int
     branches: Records[Branch]
+    stored: int
+    nodes: Records[Node]
+    patience: int
     trailed: int
     trail: Records[Bounds]  # as they were before each change
 
@@ -132,8 +150,70 @@ def open_branch(tree: Tree, column: int) -> None:
     down, at = branch.value - math.floor(branch.value), 2 * tree.part.picked[column]
     is_cheaper_up = down * tree.pseudo_cost[at] > (1 - down) * tree.pseudo_cost[at + 1]
     branch.is_up = down > 0.25 if tree.leans_up else is_cheaper_up
-    branch.is_last, branch.trailed = 0, tree.trailed
+    branch.is_last, branch.trailed, branch.node = 0, tree.trailed, -1
     tree.depth += 1
+
+
+@kernel
+def undo(tree: Tree, search: Search, trailed: int) -> None:
+    search.work += (tree.trailed - trailed) * (5 + tree.part.tableau.height // 4)
+    while tree.trailed > trailed:
+        tree.trailed -= 1
+        former = tree.trail[tree.trailed]
+        set_bounds(tree.part.tableau, former.column, former.low, former.high)
+
+
+@kernel
+def enter(tree: Tree, branch: Branch) -> None:
+    tableau, column, split = tree.part.tableau, branch.column, float(math.floor(branch.value))
+    low, high = tableau.low[column], tableau.high[column]
+    restrict(tree, column, split + 1 if branch.is_up else low, high if branch.is_up else split)
+
+
+@kernel
+def store(tree: Tree, depth: int, is_other: int) -> int:
+    node, branch = tree.nodes[tree.stored], tree.branches[depth]
+    node.parent, node.depth = tree.branches[depth - 1].node if depth else -1, depth
+    node.column, node.value, node.objective = branch.column, branch.value, branch.objective
+    node.is_up = branch.is_up ^ is_other
+    rise = abs(math.floor(node.value) + node.is_up - node.value)
+    rise *= tree.pseudo_cost[2 * tree.part.picked[node.column] + node.is_up]
+    node.estimate = node.objective + rise if is_other else math.inf
+    tree.stored += 1
+    return tree.stored - 1
+
+
+@kernel
+def put_off(tree: Tree) -> None:
+    """Store the sides that are still to be searched."""
+    for depth in range(tree.depth):
+        branch = tree.branches[depth]
+        if branch.node < 0:
+            branch.node = store(tree, depth, 0)
+        if not branch.is_last:
+            store(tree, depth, 1)
+    tree.depth = 0
+
+
+@kernel
+def resume(tree: Tree, search: Search) -> None:
+    """Go to the most promising of the stored nodes, if any is left."""
+    chosen, least = -1, math.inf
+    for number in range(tree.stored):
+        if tree.nodes[number].estimate < least and tree.nodes[number].objective <= tree.part.tableau.cutoff:
+            chosen, least = number, tree.nodes[number].estimate
+    search.work += tree.stored
+    if chosen < 0:
+        return
+    undo(tree, search, tree.branches[0].trailed)
+    tree.depth, tree.nodes[chosen].estimate = tree.nodes[chosen].depth + 1, math.inf
+    while chosen >= 0:
+        node = tree.nodes[chosen]
+        branch = tree.branches[node.depth]
+        branch.column, branch.value, branch.objective = node.column, node.value, node.objective
+        branch.is_up, branch.is_last, branch.node, chosen = node.is_up, 1, chosen, node.parent
+    for depth in range(tree.depth - 1):
+        enter(tree, tree.branches[depth])
 
 
 @kernel
@@ -143,12 +223,8 @@ def backtrack(tree: Tree, search: Search) -> None:
     while tree.depth:
         branch = tree.branches[tree.depth - 1]
         if not branch.is_last and branch.objective <= tableau.cutoff:
-            branch.is_up, branch.is_last = 1 - branch.is_up, 1
-            search.work += (tree.trailed - branch.trailed) * (5 + tableau.height // 4)
-            while tree.trailed > branch.trailed:
-                tree.trailed -= 1
-                former = tree.trail[tree.trailed]
-                set_bounds(tableau, former.column, former.low, former.high)
+            branch.is_up, branch.is_last, branch.node = 1 - branch.is_up, 1, -1
+            undo(tree, search, branch.trailed)
             return
         tree.depth -= 1
 
@@ -182,7 +258,7 @@ def add_cuts(tree: Tree, search: Search) -> int:
 def branch_and_bound(tree: Tree, search: Search, rounds: int) -> int:
     """Look for the best solution below the cutoff, after some rounds of cuts. Returns whether it finished."""
     tableau = tree.part.tableau
-    tree.depth = tree.trailed = tree.is_found = tree.cuts = 0
+    tree.depth = tree.trailed = tree.is_found = tree.cuts = tree.stored = leaves = 0
     tree.leans_up = below(search, 2)
     begin(tableau)
     while True:
@@ -208,13 +284,16 @@ def branch_and_bound(tree: Tree, search: Search, rounds: int) -> int:
         else:
             if outcome == SOLVED:
                 keep_solution(tree)
+            leaves += 1
+            if leaves > tree.patience and tree.stored + 2 * tree.depth < len(tree.nodes):
+                put_off(tree)
             backtrack(tree, search)
             if tree.depth == 0:
+                resume(tree, search)
+                leaves = 0
+            if tree.depth == 0:
                 return 1
-        branch = tree.branches[tree.depth - 1]
-        column, split = branch.column, math.floor(branch.value)
-        low, high = tableau.low[column], tableau.high[column]
-        restrict(tree, column, split + 1.0 if branch.is_up else low, high if branch.is_up else split + 0.0)
+        enter(tree, tree.branches[tree.depth - 1])
 
 
 def new_tree(part: Subproblem) -> Tree:
@@ -226,6 +305,8 @@ def new_tree(part: Subproblem) -> Tree:
         grain=max(0.99 * program.grain, 1e-4 * part.typical_cost),
         pseudo_cost=guess.repeat(2),
         branches=_DEEPEST,
+        nodes=_MOST_NODES,
+        patience=PATIENCE,
         trail=_DEEPEST + columns,
         rounded=columns,
         found=columns,

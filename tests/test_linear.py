@@ -106,22 +106,24 @@ def test_the_program_has_the_solutions_and_the_costs_of_the_model(seed):
     grounded = model.grounded
     if model.prepare().infeasible or not (linearised := linearise(grounded)):
         return
-    program, costs, offsets = linearised.program, {}, []
+    program, least, offsets = linearised.program, np.inf, []
     assert not program.is_held.any()
     for values in itertools.product(*map(range, grounded.circuit.sizes)):
         nodes = grounded.circuit.evaluate(np.array(values))
         point = linearised.to_columns(np.array(values))
         is_solution = not any(nodes.of(family.h).any() for family in grounded.constraints)
+        cost = nodes.of(grounded.objectives[0].value)[0]
+        least = min(least, cost) if is_solution else least
+        if linearised.to_model(point, np.array(values)).tolist() != list(values):
+            continue  # outside of the narrowed bounds
         assert holds(program, point) == is_solution
-        assert linearised.to_model(point, np.array(values)).tolist() == list(values)
         if is_solution:
-            costs[values] = nodes.of(grounded.objectives[0].value)[0]
-            offsets.append(costs[values] - program.cost @ point)
+            offsets.append(cost - program.cost @ point)
     best = by_scipy(program, program.is_integer)
-    assert best.success == bool(costs)
-    if costs:
+    assert best.success == (least < np.inf)
+    if best.success:
         assert np.ptp(offsets) < 1e-6
-        assert best.fun + offsets[0] == pytest.approx(min(costs.values()), abs=1e-4)
+        assert best.fun + offsets[0] == pytest.approx(least, abs=1e-4)
 
 
 def random_program(seed):

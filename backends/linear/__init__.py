@@ -72,6 +72,7 @@ class Entrant:
         self.searcher = self.groundwork.searcher(worker)
         head_start = min(_HEAD_START_SHARE * left(worker), _LONGEST_HEAD_START)
         if self.searcher and (work == opening or work > head_start):
+            worker.load(worker.search.best)
             self.searcher.start_afresh(head_start)
 
 

@@ -25,7 +25,7 @@ from lsm.compiler.proximity.state import below
 
 _DEEPEST = 2000
 _MOST_NODES = 20_000
-PATIENCE = 10
+_PATIENCE = 25  # leaves, before it turns to the most promising node
 _LEARNING = 0.2
 
 
@@ -69,7 +69,6 @@ class Tree(Struct):
     branches: Records[Branch]
     stored: int
     nodes: Records[Node]
-    patience: int
     trailed: int
     trail: Records[Bounds]  # as they were before each change
 
@@ -285,7 +284,7 @@ def branch_and_bound(tree: Tree, search: Search, rounds: int) -> int:
             if outcome == SOLVED:
                 keep_solution(tree)
             leaves += 1
-            if leaves > tree.patience and tree.stored + 2 * tree.depth < len(tree.nodes):
+            if leaves > _PATIENCE and tree.stored + 2 * tree.depth < len(tree.nodes):
                 put_off(tree)
             backtrack(tree, search)
             if tree.depth == 0:
@@ -298,7 +297,7 @@ def branch_and_bound(tree: Tree, search: Search, rounds: int) -> int:
 
 def new_tree(part: Subproblem) -> Tree:
     program, columns = part.program, len(part.is_integer)
-    guess = (np.abs(program.cost) + part.typical_cost) / (program.high - program.low)
+    guess = (np.abs(program.cost) + part.typical_cost) / (program.high - program.low).clip(1)
     return Tree(
         part=part,
         solve=solve.load(),
@@ -306,7 +305,6 @@ def new_tree(part: Subproblem) -> Tree:
         pseudo_cost=guess.repeat(2),
         branches=_DEEPEST,
         nodes=_MOST_NODES,
-        patience=PATIENCE,
         trail=_DEEPEST + columns,
         rounded=columns,
         found=columns,

@@ -32,7 +32,7 @@ class Searcher:
     def search(self, work: float) -> None:
         worker, improver, leg = self.worker, self.improver, new_leg(self.worker, work)
         # In the last leg the race is over, so that what other threads have is no rival's.
-        trades = worker.run.limits.steps is None and work > 0.9 * left(worker)
+        trades = worker.run.limits.steps is None and work > left(worker) / 2
         self._keep()
         self._place(self.linearised.to_columns(self._assignment))
         while improve(improver, worker.search, leg, worker.search.work + self._between_reports):

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from lsm.compiler.columns import Array, filled, group_offsets, join, lengths, reduce_rows, stable_order
+from lsm.compiler.columns import Array, filled, group_offsets, join, reduce_rows, stable_order
 from lsm.compiler.linear.program import Linearised, Matrix, Program, Rows
 from lsm.compiler.linear.relations import INTEGRAL, Relations
+from lsm.compiler.linear.strengthening import strengthened
 from lsm.compiler.structure.analysis import Analysis
-
-_MOST_LINKS = 200_000
 
 
 def assemble(
@@ -40,7 +39,7 @@ def assemble(
     )
     low, high = low[sources], high[sources]
     is_integer = join([filled(True, len(variable), bool), np.isin(circuit.op[nodes], INTEGRAL)], bool)
-    rows = rows.extended(_links(rows, low, high, is_integer))
+    rows = strengthened(rows, cost, low, high, is_integer)
 
     start, order = group_offsets(rows.row, len(rows.limit)), stable_order(rows.source)
     least, most = (reduce_rows(end, np.abs(rows.coef), start, 1) for end in (np.minimum, np.maximum))
@@ -60,36 +59,3 @@ def assemble(
         grain=0 if is_real or (np.abs(cost) >= 2**53).any() else np.gcd.reduce(cost.astype(np.int64)),
     )
     return Linearised(program, circuit, variable, value, nodes)
-
-
-def _links(rows: Rows, low: Array, high: Array, is_integer: Array) -> Rows:
-    """Where a Boolean switches a whole sum off, a row for each of its terms: `x <= most * switch`.
-
-    They follow from the row for integers, but without them a relaxation pays only a sliver of a fixed charge.
-    """
-    row, column, coef, start = rows.row, rows.source, rows.coef, group_offsets(rows.row, len(rows.limit))
-    least = np.minimum(coef * low[column], coef * high[column])
-    reach, room = np.abs(coef) * (high - low)[column], rows.limit - np.bincount(row, least, len(rows.limit))
-    is_switch = (is_integer & (high - low == 1))[column] & np.isclose(reach, room[row], rtol=1e-12, atol=0)
-    has_switch = (np.bincount(row, is_switch, len(room)) == 1) & (lengths(start) > 2) & ~rows.is_equality
-    terms = (has_switch[row] & ~is_switch & (reach < room[row] / 2)).nonzero()[0]
-    switches = reduce_rows(np.maximum, is_switch * np.arange(len(row)), start)[row[terms]]
-
-    def pairs(one: Array, other: Array) -> Array:
-        keys: Array = np.minimum(column[one], column[other]) * len(low) + np.maximum(
-            column[one], column[other]
-        )
-        return keys
-
-    written = start[:-1][lengths(start) == 2]
-    is_new = ~np.isin(pairs(terms, switches), pairs(written, written + 1)) & (len(terms) <= _MOST_LINKS)
-    terms, switches = terms[is_new], switches[is_new]
-    share = reach[terms] / reach[switches]
-    return Rows(
-        np.arange(len(terms)).repeat(2),
-        np.column_stack([column[terms], column[switches]]).ravel(),
-        np.column_stack([coef[terms], share * coef[switches]]).ravel(),
-        reach[terms] + least[terms] + share * least[switches],
-        np.zeros(len(terms), bool),
-        filled(-1, len(terms)),
-    )

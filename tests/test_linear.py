@@ -5,6 +5,7 @@ import random
 
 import numpy as np
 import pytest
+from scipy import optimize
 
 import lsm
 from lsm.backends import linear
@@ -15,8 +16,6 @@ from lsm.backends.linear.searcher import Searcher
 from lsm.backends.linear.subproblem import extract, new_subproblem
 from lsm.compiler.columns import owners
 from lsm.compiler.linear import linearise
-
-optimize = pytest.importorskip("scipy.optimize")
 
 CONDITIONS = [
     "{s} <= {k}",
@@ -179,7 +178,7 @@ def searched(model):
     worker, linearised = begun(model), linearise(model.grounded)
     searcher = Searcher(worker, linearised, relax(linearised.program, 1e7))
     searcher.start_afresh(1e7)
-    searcher.search(2e7)
+    searcher.search(4e7)
     return worker.search.best_cost.tolist()
 
 
@@ -202,6 +201,11 @@ def test_variables_under_a_node_without_a_rule_are_held():
     linearised = linearise(sites("constraint ship[0, 0] * ship[0, 1] <= 300").grounded)
     held = linearised.program.is_held[: len(linearised.variable)]
     assert linearised.variable[held != 0].tolist() == [0, 1]
+
+
+def test_held_variables_are_searched_by_the_general_moves(optimum):
+    model = sites("var p, q: 0..5000 soft p * q == 0 penalty 1000 + p * q")
+    assert searched(model) == [0, optimum]
 
 
 def test_a_permutation_is_an_assignment():

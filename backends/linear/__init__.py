@@ -14,6 +14,7 @@ from lsm.backends.engine.specialist import Specialist
 from lsm.backends.engine.worker import Worker
 from lsm.backends.linear.prices import Relaxed, relax
 from lsm.backends.linear.searcher import Searcher
+from lsm.compiler.circuit.operations import RESOURCES, Op
 from lsm.compiler.ground.model import Grounded
 from lsm.compiler.linear import linearise
 from lsm.compiler.linear.program import Linearised
@@ -64,6 +65,8 @@ class Entrant:
             self._enter(work)
         if self.searcher:
             self.searcher.search(work)
+        elif self.worker.running:
+            self.worker.search.steps += 1
 
     def _enter(self, work: float) -> None:
         """Only the arm's first leg has a head start, whichever threads run that and the later ones."""
@@ -82,7 +85,8 @@ def _applies(problem: Problem) -> bool:
     has_both = problem.levels > 1 and any(len(plan.units) for plan in problem.plans)
     if not (has_rows or has_both) or circuit.deals or problem.infeasible:
         return False
-    return bool(circuit.arity.sum() <= _MOST_TERMS and circuit.level.max() <= _MOST_LEVELS)
+    is_small = circuit.arity.sum() <= _MOST_TERMS and circuit.level.max() <= _MOST_LEVELS
+    return bool(is_small and not np.isin(circuit.op, (Op.COMPONENTS, *RESOURCES)).any())
 
 
 SPECIALIST = Specialist("linear", _applies, lambda _: False, Entrant)

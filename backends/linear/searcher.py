@@ -1,15 +1,20 @@
 """One thread's search of a program, and its trade with the whole model."""
 
+from functools import cached_property
+
 import numpy as np
 
 from lsm.backends.engine.legs import left, new_leg
 from lsm.backends.engine.worker import ENDLESS, Worker
 from lsm.backends.linear.improving import improve, new_improver
 from lsm.backends.linear.prices import Relaxed
+from lsm.backends.parts.metropolis import Walk, metropolis, new_walk
+from lsm.backends.parts.repertoire import repertoire
 from lsm.compiler.columns import Array, sum_rows
 from lsm.compiler.linear.program import Linearised
 
 _DIVE_SHARE = 0.6  # of a fresh start
+_STRICTNESS = 1e6
 
 
 class Searcher:
@@ -31,18 +36,19 @@ class Searcher:
 
     def search(self, work: float) -> None:
         worker, improver, leg = self.worker, self.improver, new_leg(self.worker, work)
-        # In the last leg the race is over, so that what other threads have is no rival's.
+        # Taking another thread's state would skew the race, but in the last leg that is over.
         trades = worker.run.limits.steps is None and work > left(worker) / 2
         self._keep()
         self._place(self.linearised.to_columns(self._assignment))
         while improve(improver, worker.search, leg, worker.search.work + self._between_reports):
-            leader = worker.run.leader().search
-            is_behind = trades and leader.best_cost.tolist() < self._cost
+            former, leader = self._values, worker.run.leader().search
             if improver.is_news:
                 self._offer(self._searched())
-            if is_behind and leader.best_cost.tolist() < self._cost:
+            elif self.linearised.is_partial:
+                self._offer(self._descended())
+            if trades and leader.best_cost.tolist() < self._cost:
                 self._offer(worker.fitted(leader.best.copy()))
-            if improver.is_news or is_behind:
+            if improver.is_news or self._values is not former:
                 self._place(self.linearised.to_columns(self._assignment))
         if improver.is_news:
             self._offer(self._searched())
@@ -51,6 +57,19 @@ class Searcher:
         problem = self.worker.problem
         assignment = self.linearised.to_model(self.improver.part.point, self._assignment)
         return self.worker.fitted(problem.translation.from_model(assignment, len(problem.sizes)))
+
+    def _descended(self) -> Array:
+        """The general moves are all that can change the held variables."""
+        search, penalty = self.worker.search, self.worker.search.scale[0]
+        search.scale[0], until = _STRICTNESS * penalty, search.work + self._between_reports // 2
+        while self.worker.running and search.work < until:
+            metropolis(self._walk, search, 2000)
+        search.scale[0] = penalty
+        return search.value.copy()
+
+    @cached_property
+    def _walk(self) -> Walk:
+        return new_walk(repertoire(self.worker))
 
     def _offer(self, values: Array) -> None:
         """The whole model has the last word, on rounding and on the objectives after the first."""

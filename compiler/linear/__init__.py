@@ -22,6 +22,7 @@ _ALL_CELLS = 2**62  # a table that is not written out would have no rows
 _LARGEST = 1e12  # doubles tell larger numbers apart too coarsely to pivot on
 
 
+@np.errstate(all="ignore")  # numbers that are too large are refused at the end
 def linearise(grounded: Grounded) -> Linearised | None:
     """None if too little of the model is linear."""
     stage = first_stage(grounded)

@@ -58,4 +58,4 @@ def assemble(
         is_held=np.isin(join([circuit.variable_nodes[variable], nodes]), is_held.nonzero()[0]),
         grain=0 if is_real or (np.abs(cost) >= 2**53).any() else np.gcd.reduce(cost.astype(np.int64)),
     )
-    return Linearised(program, circuit, variable, value, nodes)
+    return Linearised(program, circuit, variable, value, nodes, bool(is_held.any()))

@@ -60,6 +60,7 @@ class Linearised:
     variable: Array
     value: Array  # or -1 for the variable itself
     nodes: Array
+    is_partial: bool  # whether some variables are held
 
     def to_columns(self, assignment: Array) -> Array:
         own = assignment[self.variable]

@@ -72,7 +72,7 @@ def _links(rows: Rows, low: Array, high: Array, is_integer: Array) -> Rows:
     reach, room = np.abs(coef) * (high - low)[column], rows.limit - _sums(rows, least)
     is_switch = (is_integer & (high - low == 1))[column] & np.isclose(reach, room[row], rtol=1e-12, atol=0)
     has_switch = (_sums(rows, is_switch) == 1) & (lengths(start) > 2) & ~rows.is_equality
-    terms = (has_switch[row] & ~is_switch & (reach < room[row] / 2)).nonzero()[0]
+    terms = (has_switch[row] & (reach > 0) & (reach < room[row] / 2)).nonzero()[0]
     switches = reduce_rows(np.maximum, is_switch * np.arange(len(row)), start)[row[terms]]
 
     def pairs(one: Array, other: Array) -> Array:

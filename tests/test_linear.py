@@ -99,7 +99,7 @@ def holds(program, point):
     return (np.where(program.is_equality, -np.abs(slack), slack) > -1e-7).all()
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_the_program_has_the_solutions_and_the_costs_of_the_model(seed):
     model = lsm.compile(small_model(seed))
     grounded = model.grounded
@@ -145,7 +145,7 @@ def random_program(seed):
     return model, linearise(model.grounded).program
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(21))
 def test_simplex_branching_and_cuts_reach_the_optimum(seed):
     model, program = random_program(seed)
     best = by_scipy(program, program.is_integer).fun

@@ -56,7 +56,11 @@ def _with_least_ms(rows: Rows, low: Array, high: Array, is_integer: Array) -> Ro
     """No coefficient of an integer need be more than the most by which its row can be violated."""
     most = -_least(rows, low, high, -1)
     excess = np.where(rows.is_equality, 0, _sums(rows, most) - rows.limit)[rows.row]
-    is_large = is_integer[rows.source] & (excess > 1e-6 * np.abs(rows.coef).clip(max=1)) & (np.abs(rows.coef) > excess)
+    is_large = (
+        is_integer[rows.source]
+        & (excess > 1e-6 * np.abs(rows.coef).clip(max=1))
+        & (np.abs(rows.coef) > excess)
+    )
     coef = np.where(is_large, np.copysign(excess, rows.coef), rows.coef)
     end = np.where(coef > 0, high[rows.source], low[rows.source])
     return rows._replace(coef=coef, limit=rows.limit - _sums(rows, (rows.coef - coef) * end))

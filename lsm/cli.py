@@ -14,15 +14,11 @@ from lsm.commands.study import chain, compare, inspect
 from lsm.dsl.errors import Error, suggest
 from lsm.minizinc.command import minizinc
 
-# Modules and data are many objects that live to the end, and Python would look for cycles after every 700.
-_OBJECTS_A_COLLECTION = 100_000
-
 
 def main() -> None:
     signals = Signals()
     signals.install()
     console.set_up()
-    gc.set_threshold(_OBJECTS_A_COLLECTION)
     try:
         cli(prog_name="lsm", obj=signals)
     except Error as error:

@@ -14,13 +14,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from lsm.backends.engine.run import Limits, search
+from lsm.backends.engine.run import Limits, Outcome, search
+from lsm.backends.engine.worker import Worker
 from lsm.compiler.columns import Array, distinct, join, offsets_of, owners
 from lsm.compiler.explain.evaluation import rests_on
 from lsm.compiler.foreign import forgiving
 from lsm.compiler.ground.model import Family, Grounded
 from lsm.compiler.ground.plain import Read
-from lsm.compiler.lower import lower
+from lsm.compiler.lower import Problem, lower
 from lsm.compiler.native import seconds_linking
 from lsm.dsl import syntax
 from lsm.dsl.printing import unparse
@@ -31,7 +32,8 @@ _T = TypeVar("_T")
 _Trials = Generator[None, None, _T]  # it yields before each search
 
 # Effort is counted in about microseconds, and not by the clock, so that the outcome is repeatable.
-_EFFORT, _EFFORT_A_TRIAL, _EFFORT_A_NODE, _EFFORT_A_STEP = 2.5e6, 8000, 0.3, 0.2
+_EFFORT, _EFFORT_A_TRIAL, _EFFORT_A_NODE = 2.5e6, 8000, 0.3
+_EFFORT_A_STEP, _EFFORT_A_WORK = 0.2, 0.001  # a search costs whichever comes to more
 _FEWEST_TRIALS = 5  # a model too large for so many would only cost time and memory
 _STEPS, _STEPS_A_TERM, _MOST_STEPS, _CONFIRMING = 4000, 30, 300_000, 10
 _TIME_SHARE = 0.25  # of what is left, for one search
@@ -48,7 +50,7 @@ class Diagnosis:
         self._most_steps = min(max(share, _STEPS), _MOST_STEPS)
         self._families = [family for family in model.constraints if not family.soft and len(family.h)]
         self._offsets = offsets_of(np.array([len(family.h) for family in self._families], np.int64))
-        self._effort, self._seconds = _EFFORT, math.inf
+        self._effort, self._effort_a_step, self._seconds = _EFFORT, _EFFORT_A_STEP, math.inf
         self._lowering = 0.0  # the longest that a sub-model took, which nothing can cut short
         self._found: tuple[Array, bool] | None = None  # rows, and whether they are proved to conflict
         self._trials = self._diagnose()
@@ -153,15 +155,11 @@ class Diagnosis:
         began = perf_counter() - seconds_linking()
         problem = lower(replace(self._model, constraints=families, objectives=[]))
         steps = patience * min(_STEPS + _STEPS_A_TERM * problem.size, self._most_steps)
+        steps = min(steps, max(_STEPS, int(self._effort / self._effort_a_step)))
         lowering = perf_counter() - seconds_linking() - began
         self._lowering, seconds = max(self._lowering, lowering), self._seconds - lowering
         limits = Limits(time=max(seconds * _TIME_SHARE, 0) if seconds < math.inf else None, steps=steps)
-        backend = choose_backend(DEFAULT_BACKEND)
-        with forgiving():  # the constraints that keep a function's arguments in range may be left out
-            outcome = search(problem, backend, backend.configure({}), limits, self._assignment)
-        if outcome.interrupted:
-            raise KeyboardInterrupt
-        self._effort -= self._overhead + _EFFORT_A_STEP * outcome.steps
+        outcome = self._search(problem, limits)
         read = self._reader(outcome.assignment)
         if not any(read(family.h).any() for family in families):
             self._assignment = outcome.assignment
@@ -175,6 +173,25 @@ class Diagnosis:
         if not self._found or len(rows) <= len(self._found[0]):
             self._found = rows, bool(outcome.proved)
         return False
+
+    def _search(self, problem: Problem, limits: Limits) -> Outcome:
+        """From the last solution, and at the cost of some effort."""
+        backend, work = choose_backend(DEFAULT_BACKEND), [0]
+
+        def counted(worker: Worker, settings: Any) -> None:
+            backend.run(worker, settings)
+            work.append(worker.search.work)
+
+        with forgiving():  # the constraints that keep a function's arguments in range may be left out
+            outcome = search(
+                problem, replace(backend, run=counted), backend.configure({}), limits, self._assignment
+            )
+        if outcome.interrupted:
+            raise KeyboardInterrupt
+        effort = max(_EFFORT_A_STEP * outcome.steps, _EFFORT_A_WORK * sum(work))
+        self._effort -= self._overhead + effort
+        self._effort_a_step = max(effort / max(outcome.steps, _STEPS), _EFFORT_A_STEP)
+        return outcome
 
 
 def _entry(family: Family, rows: Array, indices: list[dict[str, Any]]) -> dict[str, Any]:

@@ -182,6 +182,142 @@ def test_too_large_a_model_is_refused_in_little_memory(text):
         lsm.compile(text, max_terms=10**6)
 
 
+def capped(*arguments):
+    """The command, with 1 GB of address space and 20 s of the processor."""
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
+        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # each of its threads reserves address space
+    command = [sys.executable, "-m", "lsm", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, preexec_fn=cap, env=environment)
+
+
+def text_file(name, text):
+    Path(name).write_text(text)
+    return name
+
+
+def book_with(cell, value="stray", style=None):
+    with xlsxwriter.Workbook("a.xlsx") as book:
+        sheet = book.add_worksheet("items")
+        sheet.write_row("A1", ["name", "weight", "value"])
+        sheet.write_row("A2", ["tent", 1, 2])
+        sheet.write(cell, value, style and book.add_format(style))
+    return "a.xlsx"
+
+
+def cities(count):
+    points = "".join(f"{city} {city} 0\n" for city in range(1, count + 1))
+    return text_file("a.tsp", f"DIMENSION: {count}\nEDGE_WEIGHT_TYPE: ATT\nNODE_COORD_SECTION\n{points}")
+
+
+def items(text):
+    return ["knapsack", f"items={text_file('a.csv', text)}", "capacity=1"]
+
+
+HEADER = "name,weight,value\n"
+# The command's arguments, which may write files, and the limit that its message states.
+PAST_A_LIMIT = {
+    "terms": (lambda: ["queens", "n=1000000000"], "the limit (max_terms) is 100,000,000"),
+    "nesting": (lambda: [text_file("a.lsm", f"output a = {'(' * 9000}1{')' * 9000}")], "200 levels"),
+    "JSON": (lambda: ["sat", text_file("a.json", "[" * 10**6)], "200 levels"),
+    "nodes": (lambda: [text_file("a.gset", "99999999 1\n1 2 1\n")], "a.gset:1:1: expected a count"),
+    "dimension": (lambda: [text_file("a.hcp", "DIMENSION: 99999999\n")], "0 to 10,000,000"),
+    "variables": (lambda: [text_file("a.wcnf", "1 99999999 0\n")], "only up to 10000000"),
+    "cities": (lambda: [cities(8001)], "limited to 8,000 cities"),
+    "stray cell": (lambda: ["knapsack", book_with("XFD5000"), "capacity=1"], "as far out as XFD5000"),
+    "long cell": (lambda: items(HEADER + "a" * 131_073 + ",1,1"), "(131072)"),
+    "long row": (lambda: items(HEADER + "a,1,1\n" * 20_000 + "," * 20_000), "row 20002: 20,001 cells"),
+    "titles": (lambda: items("A title\n" * 50 + HEADER + "a,1,1"), "there is no column 'name'"),
+    "threads": (lambda: ["queens", "--threads=1025"], "at most 1024"),
+    "history": (lambda: ["queens", "--history=10000001"], "at most 10000000"),
+    "sheet": (lambda: [text_file("a.lsm", "var x[1..2 ** 20]: bool"), "-o", "a.xlsx"], "than a sheet holds"),
+    "memory": (lambda: ["queens", "n=90000000"], "not enough memory"),
+}
+
+
+@pytest.mark.parametrize("limit", PAST_A_LIMIT)
+def test_input_past_a_limit_is_refused_under_a_cap(limit):
+    arguments, message = PAST_A_LIMIT[limit]
+    done = capped("solve", *arguments())
+    assert (done.returncode, done.stdout) == (2, ""), done.stderr
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_too_many_states_are_not_listed():
+    done = capped("chain", "queens", "n=30")
+    assert (done.returncode, "50,000" in done.stderr) == (2, True), done.stderr
+
+
+def test_a_format_far_away_is_no_stray_cell():
+    assert lsm.load("knapsack", book_with("XFD5000", None, {"bold": True}), capacity=1).check(
+        {"take": [True]}
+    ).objective == [2]
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.parametrize("arguments", [["--help"], ["check", "--help"], ["--version"], ["models"], SOLVE[3:]])
+def test_output_that_cannot_be_written(arguments):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([*SOLVE[:3], *arguments], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 2
+    assert done.stderr.splitlines()[-1].startswith("error: ")
+    assert "No space left" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_closed_pipes_do_not_cost_the_file():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(
+        [*SOLVE[:3], "solve", "gap", "--steps=999", "-o", "a.json"], stdout=writer, stderr=writer
+    )
+    os.close(writer)
+    assert (done.returncode, json.loads(Path("a.json").read_text())["proximity"]) == (0, 0)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_thousand_solves_do_not_grow_the_process():
+    script = """if True:
+        import gc, lsm, sys
+        model = lsm.load("gap")
+
+        def held_after(solves):
+            for seed in range(solves):
+                model.solve(backend="anneal", steps=20, seed=seed, threads=1)
+            gc.collect()
+            return int(open("/proc/self/statm").read().split()[1]), sys.getallocatedblocks()
+
+        print(*held_after(200), *held_after(1000))
+    """
+    pages, objects, later_pages, later_objects = map(int, python(script).stdout.split())
+    assert later_objects - objects < 1000
+    assert (later_pages - pages) * resource.getpagesize() < 8_000_000  # garbage comes and goes
+
+
+@pytest.mark.parametrize("text", ['{"row": [1, 2]}', '{"rows": {"1": 1}}', "[1, 2]"])
+def test_a_faulty_assignment_names_its_file(text):
+    model, path = lsm.compile("var row[1..3]: 1..3"), text_file("a.json", text)
+    for use in (model.check, lambda path: model.solve(start=path), lambda path: model.solve(fix=path)):
+        with pytest.raises(lsm.DataError, match=r"^a\.json: "):
+            use(path)
+
+
+def test_a_whole_tour_is_pinned_in_terms_that_grow_with_its_length():
+    model = lsm.compile("var tour: permutation(0..499)  minimize tour[0] - tour[9]", max_terms=100_000)
+    tour = list(range(500))[::-1]
+    assert model.solve(fix={"tour": tour}, steps=100, threads=1)["tour"] == tour
+
+
+def test_a_checkpoint_claims_no_proof_from_a_part_of_the_integers():
+    text = "var int: x :: output_var;\nconstraint int_le(2000000000, x);\nsolve satisfy;\n"
+    lsm.load(text_file("a.fzn", text)).solve(steps=1000, threads=1, checkpoint="a.json")
+    assert json.loads(Path("a.json").read_text())["status"] == "unknown"
+
+
 def test_nodes_that_a_header_declares_count_as_terms(tmp_path):
     (tmp_path / "a.gset").write_text("1000000 1\n1 2 1\n")
     with at_most(15_000_000), pytest.raises(lsm.Error, match="the model is too large"):
@@ -189,10 +325,7 @@ def test_nodes_that_a_header_declares_count_as_terms(tmp_path):
 
 
 def test_the_empty_rows_above_a_stray_cell_are_not_held():
-    with xlsxwriter.Workbook("a.xlsx") as book:
-        sheet = book.add_worksheet()
-        sheet.write_row("A1", ["name", "weight", "value"])
-        sheet.write("Z50000", "stray")
+    book_with("Z50000")
     with at_most(5_000_000), pytest.raises(lsm.DataError, match="row 50000"):
         lsm.load("knapsack", items="a.xlsx", capacity=1)
 

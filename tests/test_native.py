@@ -49,6 +49,9 @@ def test_the_life_of_a_cache(run, tmp_path):
     assert run(folder) == ["42", "compiled"]
     assert run(folder) == ["42", "loaded"]
 
+    stored.write_bytes(whole[: len(whole) // 2])
+    assert run(folder) == ["42", "compiled"]
+
     assert run(folder, factor=5) == ["52", "compiled"]
 
 

@@ -116,19 +116,15 @@ def key_columns(model: Grounded, array: VariableArray) -> list[list[Any]]:
 
 def headings(model: Grounded, array: VariableArray) -> list[str]:
     """A name for each part of an array's keys, taken from its declaration."""
-    if not array.layout.axes:
-        return []
-    node = next(n for n in model.program.statements if isinstance(n, syntax.Var) and n.name == array.name)
-    loops = [loop for loop in node.indices if isinstance(loop, syntax.Loop)]
-    keys = {param.name: param.type.key for param in model.program.params}
+    loops = [loop for loop in array.node.indices if isinstance(loop, syntax.Loop)]
     names: list[str] = []
     for loop, axis in zip(loops, array.layout.axes, strict=True):
         width, bound = axis.width(model.world), syntax.pattern_names(loop.pattern)
         match loop.source:
             case syntax.Name(name=name) if width == 1:
                 names.append(name)
-            case syntax.Name(name=name) if len(keys.get(name, ())) == width:
-                names += keys[name]
+            case syntax.Name(name=name) if len(key := _key_of(model, name)) == width:
+                names += key
             case _ if len(bound) == width:
                 names += bound
             case syntax.Field(name="edges") if width == 2:
@@ -140,6 +136,10 @@ def headings(model: Grounded, array: VariableArray) -> list[str]:
             case _:
                 names += ["index"] * width
     return distinct_names(names, array.name)
+
+
+def _key_of(model: Grounded, table: str) -> Sequence[str]:
+    return next((param.type.key for param in model.program.params if param.name == table), ())
 
 
 def distinct_names(names: Iterable[str], *taken: str, longest: int = 1000) -> list[str]:

@@ -55,9 +55,9 @@ def _domain(model: Grounded, array: VariableArray) -> list[Any] | None:
 
 def _blank(model: Grounded, array: VariableArray) -> Any:
     """The value that a domain such as `shifts | {"off"}` adds, which stands for nothing. Among numbers, 0."""
-    node = next(n for n in model.program.statements if isinstance(n, syntax.Var) and n.name == array.name)
     lets = {n.name: n.value for n in model.program.statements if isinstance(n, syntax.Let)}
-    domain = lets.get(node.type.of.name) if isinstance(node.type.of, syntax.Name) else node.type.of
+    written = array.node.type.of
+    domain = lets.get(written.name) if isinstance(written, syntax.Name) else written
     for part in domain.operands if isinstance(domain, syntax.Chain) else ():
         match part:
             case syntax.Display(items=(syntax.Literal(value=value),)):

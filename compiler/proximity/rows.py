@@ -1,4 +1,9 @@
-"""Linear rows: an atom is `inside` while its sum is within limits, else `outside + slope * distance`."""
+"""Linear rows: an atom is `inside` while its sum is within limits, else `outside + slope * distance`.
+
+In a block of *squares*, the distance is squared.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +14,7 @@ from lsm.compiler.proximity.block import OBJECTIVE, Block, Kind, Plan, charge, i
 from lsm.compiler.proximity.state import State, below, offer, set_violation
 from lsm.compiler.structure.analysis import Analysis
 from lsm.compiler.structure.groups import Groups
-from lsm.compiler.structure.linear import linear_atoms
+from lsm.compiler.structure.linear import LinearAtoms, linear_atoms, square_atoms
 
 
 class Limits(Struct):
@@ -28,6 +33,7 @@ class Tally(Struct):
 
 class Rows(Block):
     limits: Records[Limits]
+    squared: int
     # The entries by row: a variable, the value that counts or -1 for the variable itself, and a coefficient.
     start: Indices
     variable: Indices
@@ -45,9 +51,13 @@ class Rows(Block):
 
 
 @kernel
-def cost_at(limits: Limits, total: float) -> float:
+def cost_at(block: Rows, row: int, total: float) -> float:
+    limits = block.limits[row]
     distance = max(limits.low - total, total - limits.high)
-    beyond, inside = limits.outside + limits.slope * distance, limits.inside
+    beyond, inside = (
+        limits.outside + limits.slope * distance * (distance if block.squared else 1.0),
+        limits.inside,
+    )
     return beyond if distance > 0 else inside
 
 
@@ -59,7 +69,7 @@ def reset(block: Rows, state: State) -> None:
             value = state.value[block.variable[at]]
             total += block.coef[at] * (value if block.value[at] < 0 else int(value == block.value[at]))
         tally = block.tally[row]
-        tally.total, tally.cost = total, cost_at(block.limits[row], total)
+        tally.total, tally.cost = total, cost_at(block, row, total)
         charge(block, state, row, tally.cost)
 
 
@@ -96,7 +106,7 @@ def price(block: Rows, state: State) -> None:
         row = block.touched[index]
         tally = block.tally[row]
         delta += weight_of(block, state, row) * (
-            cost_at(block.limits[row], tally.total + block.shifts[index]) - tally.cost
+            cost_at(block, row, tally.total + block.shifts[index]) - tally.cost
         )
     block.touches = changed
     state.delta[block.level] += delta
@@ -109,7 +119,7 @@ def commit(block: Rows, state: State) -> None:
         row = block.touched[index]
         tally = block.tally[row]
         tally.total += block.shifts[index]
-        tally.cost = cost_at(block.limits[row], tally.total)
+        tally.cost = cost_at(block, row, tally.total)
         if block.level == 0:
             set_violation(state, block.first + row, tally.cost)
     state.work += 5 * block.touches
@@ -149,13 +159,20 @@ def suggest(block: Rows, state: State, row: int, most: int) -> None:
 
 
 KIND = Kind("linear rows", reset, price, commit, suggest)
+SQUARES = Kind("squares", reset, price, commit, suggest)
 
 
 def recognise(analysis: Analysis, groups: Groups, terms: Terms, level: int) -> list[Plan]:
-    linear = linear_atoms(analysis, terms)
+    found = {KIND: linear_atoms(analysis, terms)}
+    if level:
+        others = np.delete(np.arange(len(terms)), found[KIND].atoms)
+        squares = square_atoms(analysis, terms[others])
+        found[SQUARES] = replace(squares, atoms=others[squares.atoms])
+    return [_plan(analysis, linear, kind) for kind, linear in found.items() if len(linear.atoms)]
+
+
+def _plan(analysis: Analysis, linear: LinearAtoms, kind: Kind) -> Plan:
     forms, count = linear.forms, len(linear.atoms)
-    if not count:
-        return []
     variable, value = analysis.describe(forms.source)
     sources = analysis.variables + (analysis.slots if (value >= 0).any() else 0)
     uses, use_row, use_coef = index_by(forms.source, sources, forms.row, forms.coef)
@@ -163,6 +180,7 @@ def recognise(analysis: Analysis, groups: Groups, terms: Terms, level: int) -> l
     offsets = forms.offsets
     block = Rows(
         limits=Records(Limits, count, **limits),
+        squared=kind is SQUARES,
         start=offsets,
         variable=variable,
         value=value,
@@ -177,7 +195,7 @@ def recognise(analysis: Analysis, groups: Groups, terms: Terms, level: int) -> l
     units = np.abs(linear.outside - linear.inside) + np.abs(linear.slope) * _strides(
         np.abs(forms.coef), offsets
     )
-    return [Plan(KIND, block, linear.atoms, variable, units)]
+    return Plan(kind, block, linear.atoms, variable, units)
 
 
 def _strides(coefs: Array, offsets: Array) -> Array:

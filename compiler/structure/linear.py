@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsm.compiler.circuit import Op, Terms
-from lsm.compiler.columns import Array, join, owners
+from lsm.compiler.circuit import Circuit, Op, Terms
+from lsm.compiler.columns import Array, groups, join, owners
 from lsm.compiler.structure.analysis import Analysis, Forms
 from lsm.compiler.structure.atoms import EXACT
 
@@ -68,3 +68,36 @@ def linear_atoms(analysis: Analysis, terms: Terms) -> LinearAtoms:
         forms.only(fits),
         *(column[fits] for column in (low + shift, high + shift, inside, outside, slope)),
     )
+
+
+def square_atoms(analysis: Analysis, terms: Terms) -> LinearAtoms:
+    """Squares of a form, or of its excess, in an objective: `slope` is to multiply the distance squared."""
+    circuit = analysis.circuit
+    atoms, bases = _bases(circuit, terms.node)
+    kept = analysis.is_modest(terms[atoms]) & (terms.const[atoms] == 0)
+    atoms, bases = atoms[kept], bases[kept]
+    slope, low = terms.coef[atoms].copy(), np.zeros(len(atoms))
+    for kind, rows in groups(circuit.kinds(bases.node) * (bases.const == 0)):
+        if kind // 4 in (Op.HINGE, Op.ABS):
+            slope[rows] *= bases.coef[rows] ** 2
+            low[rows] = -np.inf if kind // 4 == Op.HINGE else 0
+            bases = bases.replaced(rows, circuit.argument(bases.node[rows], 0, bool(kind & 1)))
+    forms = analysis.forms(bases, np.arange(len(atoms)), len(atoms))
+    fits = (analysis.magnitudes(forms) < EXACT / 4) & analysis.is_modest(bases)
+    fits[forms.row[forms.source >= analysis.first_node_source]] = False
+    nothing = np.zeros(np.count_nonzero(fits))
+    limits = (low - forms.const)[fits], -forms.const[fits]
+    return LinearAtoms(atoms[fits], forms.only(fits), *limits, nothing, nothing, slope[fits])
+
+
+def _bases(circuit: Circuit, nodes: Array) -> tuple[Array, Terms]:
+    """Which of the nodes are squares, and of what."""
+    rows, bases = [], []
+    for kind, some in groups(circuit.kinds(nodes) * np.isin(circuit.op[nodes], (Op.POWER, Op.MULTIPLY))):
+        if kind:
+            base, other = (circuit.argument(nodes[some], place, bool(kind & 1)) for place in range(2))
+            twin = Terms.constant(2, len(some)) if kind // 4 == Op.POWER else base
+            is_square = (other.node == twin.node) & (other.coef == twin.coef) & (other.const == twin.const)
+            rows.append(some[is_square])
+            bases.append(base[is_square])
+    return join(rows), Terms.concat(bases).as_real()

@@ -152,7 +152,7 @@ def test_partition_needs_to_know_its_set():
 )
 def test_lists_that_counts_keep_apart_are_linked(rule, deals):
     source = f"var r[1..3]: list(1..2)\nconstraint {rule}\nmaximize len(r[1]) + 2 * len(r[2]) + sum(r[3])"
-    assert len(lsm.compile(source).prepare().measures.deals.lists) == deals
+    assert len(lsm.compile(source).grounded.circuit.deals.lists) == deals
     compare_checks(source, 0)
     compare_optimum(source, 0)
 

@@ -160,12 +160,17 @@ KIND = Kind("best options", reset, price, commit, suggest, keeps_scores=True)
 
 
 def recognise(analysis: Analysis, groups: Groups, terms: Terms, level: int) -> list[Plan]:
-    circuit = analysis.circuit
-    atoms = (circuit.op.take(terms.node) == Op.MAX).nonzero()[0]
-    atoms = atoms[(circuit.arity[terms.node[atoms]] >= _FEWEST) & analysis.is_modest(terms[atoms])]
-    if not level or not len(atoms):
+    if not level:
         return []
-    items, offsets = circuit.arguments(terms.node[atoms])
+    circuit, nodes = analysis.circuit, terms.node.copy()
+    hinges = (circuit.op[nodes] == Op.HINGE).nonzero()[0]
+    inner = circuit.arguments(nodes[hinges])[0]
+    is_bare = (inner.coef == 1) & (inner.const == 0)
+    nodes[hinges[is_bare]] = inner.node[is_bare]
+    atoms = ((circuit.op[nodes] == Op.MAX) & (circuit.arity[nodes] >= _FEWEST)).nonzero()[0]
+    if not len(atoms := atoms[analysis.is_modest(terms[atoms])]):
+        return []
+    items, offsets = circuit.arguments(nodes[atoms])
     is_variable = circuit.op[items.node] == Op.VARIABLE
     variable = np.where(is_variable, circuit.first[items.node], 0)
     is_switch = is_variable & (circuit.sizes[variable] == 2)
@@ -186,6 +191,7 @@ def recognise(analysis: Analysis, groups: Groups, terms: Terms, level: int) -> l
 
     low, high = circuit.bounds(items)
     fallback, row = reduce_rows(np.maximum, low, offsets), owners(offsets)
+    fallback = np.where(nodes[atoms] == terms.node[atoms], fallback, np.maximum(fallback, 0))
     matters = high > fallback[row]
     row, worth = np.append(row[matters], np.arange(len(atoms))), np.append(high[matters], fallback)
     order = np.lexsort((-worth.astype(np.float64), row))

@@ -3,7 +3,8 @@
 import numpy as np
 
 from lsm.compiler.circuit import Op, Terms
-from lsm.compiler.columns import filled, spans
+from lsm.compiler.columns import chunks, filled
+from lsm.compiler.columns import groups as grouped
 from lsm.compiler.proximity.block import Kind, Plan
 from lsm.compiler.structure.analysis import Analysis
 from lsm.compiler.structure.groups import Groups
@@ -19,12 +20,27 @@ def recognise(analysis: Analysis, groups: Groups, terms: Terms, level: int) -> l
     atoms = (is_variable | curved).nonzero()[0]
     if not level or not len(atoms):
         return []
-    forms = analysis.forms(terms[atoms], filled(0, len(atoms)), 1)
-    whole = forms.source < analysis.variables
-    sizes = circuit.sizes[forms.source[whole]]
-    slots = np.concatenate(
-        [spans(analysis.slot[forms.source[whole]], sizes), forms.source[~whole] - analysis.variables]
-    )
-    costs = np.concatenate([forms.coef[whole].repeat(sizes) * spans(0 * sizes, sizes), forms.coef[~whole]])
-    watched = analysis.support.first[terms.node[atoms]]
-    return [Plan(KIND, None, atoms, watched, constant=float(forms.const[0]), slots=slots, slot_costs=costs)]
+    terms, costs = terms[atoms], np.zeros(analysis.slots)
+    watched = analysis.support.first[terms.node]
+    is_literal = analysis.is_literal(terms.node)
+    value = -circuit.argument(terms.node[is_literal], 0).const
+    np.add.at(costs, analysis.slot[watched[is_literal]] + value, terms.coef[is_literal])
+    others = (~is_literal).nonzero()[0]
+    for size, alike in grouped(circuit.sizes[watched[others]]):
+        tables, shape = analysis.support.unary_tables(terms.node[others[alike]], size)
+        for part in chunks(filled(size, len(alike))):
+            rows = others[alike[part]]
+            slots = analysis.slot[watched[rows], None] + np.arange(size)
+            np.add.at(costs, slots.ravel(), (terms.coef[rows, None] * tables[shape[part]]).ravel())
+    (slots,) = costs.nonzero()
+    return [
+        Plan(
+            KIND,
+            None,
+            atoms,
+            watched,
+            constant=float(terms.const.sum()),
+            slots=slots,
+            slot_costs=costs[slots],
+        )
+    ]

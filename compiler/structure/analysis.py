@@ -128,14 +128,13 @@ class Analysis:
         circuit, support = self.circuit, self.support
         dtype = np.float64 if circuit.real[nodes].any() else np.int64
         const, origin = np.zeros(len(nodes), dtype), self.variables + self.slot[support.first[nodes]]
-        literal = self._is_literal(nodes)
+        literal = self.is_literal(nodes)
         rows = literal.nonzero()[0]
         entries = [(rows, origin[rows] - circuit.argument(nodes[rows], 0).const, np.ones(len(rows), dtype))]
         others = (~literal).nonzero()[0]
         for size, alike in groups(circuit.sizes[support.first[nodes[others]]]):
             rows = others[alike]
-            _, leaders, shape = np.unique(support.shape[nodes[rows]], return_index=True, return_inverse=True)
-            tables = support.tabulate(nodes[rows[leaders]], np.arange(size), np.arange(size))
+            tables, shape = support.unary_tables(nodes[rows], size)
             usual = _commonest(tables)
             const[rows] = usual[shape]
             table, value = (tables != usual[:, None]).nonzero()
@@ -194,9 +193,9 @@ class Analysis:
         return tabulated
 
     def _cells(self, nodes: Array) -> Array:
-        return np.where(self._is_literal(nodes), 1, self.circuit.sizes[self.support.first[nodes]])
+        return np.where(self.is_literal(nodes), 1, self.circuit.sizes[self.support.first[nodes]])
 
-    def _is_literal(self, nodes: Array) -> Array:
+    def is_literal(self, nodes: Array) -> Array:
         """Whether each node is `x == v` in normal form, which needs no table."""
         circuit = self.circuit
         literal: Array = (circuit.op[nodes] == Op.ZERO) & ~circuit.real_arguments[nodes]

@@ -8,6 +8,7 @@ import numpy as np
 from lsm.compiler.circuit import Algebra, Op, Overflow, Terms
 from lsm.compiler.columns import Array, compact, filled, is_filled, join_compactly, lengths, pick, sum_rows
 from lsm.compiler.simplify.sums import merge, open_sums
+from lsm.compiler.structure.products import multiplied_out
 
 # Doubles hold integers exactly below this.
 EXACT = 2.0**53
@@ -79,8 +80,10 @@ def objective_atoms(algebra: Algebra, objective: Terms, origin: int) -> Atoms:
     """Atoms of an objective to be minimised. They have no constant of their own."""
     terms, constant = objective.as_real(), 0.0
     for _ in range(_ROUNDS):
-        if not (summed := algebra.circuit.op[terms.node] == Op.SUM).any():
+        expanded = multiplied_out(algebra, terms)
+        if not (summed := algebra.circuit.op[expanded.node] == Op.SUM).any() and expanded is terms:
             break
+        terms = expanded
         terms, _parents = open_sums(algebra, terms, summed)
         constant += float(terms.const.sum())
         terms = terms[terms.symbolic]

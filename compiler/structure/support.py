@@ -57,6 +57,11 @@ class Support:
                 table[row : row + step, cells] = self._values(some, self.first[some], points, real)
         return table
 
+    def unary_tables(self, nodes: Array, size: int) -> tuple[Array, Array]:
+        """For nodes of one variable each, all of this size: a table for each shape, and each node's."""
+        _, leaders, shape = np.unique(self.shape[nodes], return_index=True, return_inverse=True)
+        return self.tabulate(nodes[leaders], np.arange(size), np.arange(size)), shape
+
     def _inspect(self, batch: Batch) -> None:
         children, offsets = batch.arguments.node, batch.offsets
         counts, data = lengths(offsets), children == 0

@@ -5,7 +5,8 @@ import pytest
 
 import lsm
 from lsm.backends.parts import relaxation
-from lsm.backends.portfolio.arms import arms_for
+from lsm.backends.portfolio.arms import Arm, Memory, arms_for
+from lsm.backends.portfolio.standings import Standings
 
 
 def solve(source, steps=200_000, threads=1, **data):
@@ -114,3 +115,28 @@ def test_a_race_ends_when_one_thread_has_spent_its_steps_first():
         minimize sum(t * m[t] for t in 0..13)
     """
     assert lsm.compile(source).solve(steps=20_000, threads=2, time=60).stats["steps"] == 40_000
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_leader_with_nothing_more_to_do_makes_way(threads, monkeypatch):
+    def boast(kit, known, work):
+        kit.worker.search.leg_cost[:] = 0
+        kit.worker.search.steps += 2 * (work < np.inf)
+
+    monkeypatch.setattr("lsm.backends.portfolio.arms_for", lambda p: [Arm("boast", boast), *arms_for(p)])
+    monkeypatch.setattr("lsm.backends.portfolio.Deduction.take_turn", lambda *_: None)
+    result = generalised_assignment().solve(steps=300_000, threads=threads, time=20)
+    assert result.stats["steps"] == 300_000 * threads
+
+
+def test_an_arm_that_gains_fast_outlasts_better_ones_that_have_stalled():
+    costs = {"leader": (100, 100), "second": (101, 101), "stalled": (102, 102), "climber": (150, 104)}
+    memories = {
+        Arm(name, None): Memory(None, None, 1, None, (0, now), (0, before))
+        for name, (before, now) in costs.items()
+    }
+    standings = Standings(list(memories), memories, threads=1)
+    standings.thin_out(keeps_rival=True)
+    assert [arm.name for arm in standings.arms] == ["leader", "second", "climber"]
+    standings.pick_finalists()
+    assert [arm.name for arm in standings.arms] == ["climber"]

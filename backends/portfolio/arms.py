@@ -9,7 +9,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from lsm.backends import flips, linear, recurrences, routes, schedules, tours, trees
-from lsm.backends.engine.legs import left, new_leg
+from lsm.backends.engine.legs import left, new_leg, progress
 from lsm.backends.engine.specialist import Specialist
 from lsm.backends.engine.worker import Worker
 from lsm.backends.moves import core
@@ -45,6 +45,7 @@ class Memory:
     temperatures: Range | None
     record: tuple[float, ...]
     former: tuple[float, ...]
+    is_idle: bool = False  # whether it gave its last leg back, having nothing to do
 
 
 class Kit:
@@ -124,11 +125,12 @@ class Arm:
         search = kit.worker.search
         search.weight[:], search.scale[0], search.leg_cost[:] = memory.weights, memory.penalty, memory.record
         kit.worker.load(memory.values)
+        leg = new_leg(kit.worker, work)
         temperatures = self.run(kit, memory.temperatures, work)
+        is_idle = search.steps <= leg.first_step + 1 and progress(leg, search) < 0.5
         record = tuple(search.leg_cost.tolist())
-        return Memory(
-            search.value.copy(), search.weight.copy(), search.scale[0], temperatures, record, memory.record
-        )
+        values, weights = search.value.copy(), search.weight.copy()
+        return Memory(values, weights, search.scale[0], temperatures, record, memory.record, is_idle)
 
 
 def _anneal(style: Style, kit: Kit, known: Range | None, work: float) -> Range | None:

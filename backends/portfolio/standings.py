@@ -14,6 +14,9 @@ class Standings:
     memories: dict[Arm, Memory]
     threads: int
 
+    def __post_init__(self) -> None:
+        self._entrants = self.arms.copy()
+
     @property
     def is_solved(self) -> bool:
         return self.memories[self.arms[0]].record[0] == 0
@@ -28,7 +31,14 @@ class Standings:
         return [self.arms[place % len(self.arms)] for place in places]
 
     def update(self) -> None:
-        self.arms.sort(key=lambda arm: self.memories[arm].record)
+        """An idle arm comes last. If no other is left, the best of those that were dropped takes over."""
+
+        def place(arm: Arm) -> tuple[bool, tuple[float, ...]]:
+            return self.memories[arm].is_idle, self.memories[arm].record
+
+        self.arms.sort(key=place)
+        if self.memories[self.arms[0]].is_idle:
+            self.arms = [min(self._entrants, key=place)]
 
     def thin_out(self, keeps_rival: bool) -> None:
         """Cut each method down to its best variant or, once that is done, drop the worse half."""
@@ -44,6 +54,7 @@ class Standings:
 
     def pick_finalists(self) -> None:
         """At most one for each thread."""
+        self.arms[1:] = [arm for arm in self.arms[1:] if not self.memories[arm].is_idle]
         if self.is_solved:
             self.arms.sort(key=lambda arm: (self.memories[arm].record[0], self._outlook(arm, _TRUST)))
             self.arms[1:] = self._challenger(_TRUST)

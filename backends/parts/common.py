@@ -16,6 +16,7 @@ from lsm.backends.options import option
 from lsm.backends.parts import penalty, starts
 from lsm.backends.parts.metropolis import Walk, new_walk
 from lsm.backends.parts.neighbourhood import NAMES, new_neighbourhood, uniform_moves
+from lsm.backends.parts.penalty import seek_edge
 from lsm.backends.parts.repertoire import repertoire
 from lsm.compiler.columns import Array
 from lsm.compiler.lower import Problem
@@ -125,9 +126,8 @@ def penalty_rate(worker: Worker, settings: Common, rate: float) -> float:
 
 @kernel
 def adapt_penalty(search: Search, rate: float) -> None:
-    """Keep the search near the edge of feasibility, where the best solutions are."""
     if rate > 1:
-        search.scale[0] = min(max(search.scale[0] * (rate if search.violated else 1 / rate), 1e-6), 1e6)
+        seek_edge(search, rate, 1 / rate)
 
 
 @kernel

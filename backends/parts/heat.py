@@ -30,9 +30,9 @@ def exponential(heat: Heat, search: Search) -> float:
 
 
 @kernel
-def note_accepted(heat: Heat, delta: float) -> None:
+def note_accepted(heat: Heat, delta: float, stride: float = 1.0) -> None:
     noise = 1e-9 * heat.temperature + 1e-13
-    heat.gain += _LEVEL_GAIN + (1 - _LEVEL_GAIN) * (abs(delta) > noise)
+    heat.gain += stride * (1.0 if abs(delta) > noise else _LEVEL_GAIN)
     heat.uphill += delta > noise
 
 

@@ -3,7 +3,7 @@
 from lsm.backends.engine.search import Search, accept, discard, is_empty, price, running
 from lsm.backends.parts.heat import QUANTILES, Heat, exponential, note_accepted
 from lsm.backends.parts.repertoire import Repertoire, choose, propose
-from lsm.compiler.native import call, entry
+from lsm.compiler.native import call, entry, kernel
 
 _BURST, _SWEEP = 24, 512
 
@@ -18,6 +18,18 @@ class Walk(Heat):
 
 def new_walk(repertoire: Repertoire, burst: int = _BURST) -> Walk:
     return Walk(repertoire=repertoire, burst=burst, quantiles=QUANTILES)
+
+
+@kernel
+def stride(walk: Walk, search: Search, delta: float) -> float:
+    """How far the move on trial takes the walk. Counting moves alone would favour the most trivial kinds."""
+    move = search.move
+    if move.count == 0:  # its pieces were priced as they are, or else it has come to nothing
+        return 0.0 if move.watchers & ~search.piecewise else 1.0
+    breadth = 0.75 + 0.25 * min(move.count, 8)
+    return (
+        breadth * max(abs(delta) / walk.temperature, 0.05) if 0 < abs(delta) < walk.temperature else breadth
+    )
 
 
 @entry
@@ -38,8 +50,8 @@ def metropolis(walk: Walk, search: Search, steps: int) -> None:
                 bound = walk.temperature * exponential(walk, search)
                 delta = price(search, bound)
                 if delta <= bound and not (walk.vetoes and call(walk.vetoes, walk.censor, search)):
+                    note_accepted(walk, delta, stride(walk, search, delta))
                     accept(search)
-                    note_accepted(walk, delta)
                     walk.repertoire.focus_left = 0
                 else:
                     discard(search)

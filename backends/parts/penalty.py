@@ -102,6 +102,12 @@ class Pressure(Struct):
 
 
 @kernel
+def seek_edge(search: Search, tighter: float, looser: float) -> None:
+    """Scale H so as to keep the search near the edge of feasibility, where the best solutions are."""
+    search.scale[0] = min(max(search.scale[0] * (tighter if search.violated else looser), 1e-12), _HEAVIEST)
+
+
+@kernel
 def apply_pressure(pressure: Pressure, search: Search) -> None:
     for index in range(min(search.violated, _RAISED_AT_ONCE) if pressure.rise else 0):
         constraint = (
@@ -110,8 +116,7 @@ def apply_pressure(pressure: Pressure, search: Search) -> None:
         if search.weight[constraint] < _HEAVIEST * pressure.unit[constraint]:
             reweight(search, constraint, pressure.rise * search.weight[constraint])
     if len(search.cost) > 1 and search.scale[len(search.cost) - 1]:
-        factor = 1 + pressure.tighten if search.violated else 1 - pressure.loosen
-        search.scale[0] = min(max(search.scale[0] * factor, 1e-12), _HEAVIEST)
+        seek_edge(search, 1 + pressure.tighten, 1 - pressure.loosen)
     pressure.due += pressure.relief * len(search.h)
     while pressure.due >= 1:
         pressure.due -= 1

@@ -13,10 +13,22 @@ from lsm.compiler.circuit import Circuit, Terms
 from lsm.compiler.columns import CHUNK, Array, is_uniform, join, lengths, release_memory, stretches
 from lsm.compiler.ground.model import Grounded
 from lsm.compiler.presolve import Stage, Translation, first_stage, presolve
-from lsm.compiler.proximity import arcs, boxes, clauses, components, distinct, general, rows, tables, unary
+from lsm.compiler.proximity import (
+    arcs,
+    boxes,
+    choices,
+    clauses,
+    components,
+    distinct,
+    general,
+    rows,
+    tables,
+    unary,
+)
 from lsm.compiler.proximity.block import Kind, Plan, Recogniser
 from lsm.compiler.proximity.measures import Measures, measure
 from lsm.compiler.proximity.state import Space
+from lsm.compiler.sets import SetTranslation, as_sets, translation_of
 from lsm.compiler.space import space_of
 from lsm.compiler.structure.analysis import Analysis
 from lsm.compiler.structure.atoms import EXACT, Atoms
@@ -31,6 +43,7 @@ RECOGNISERS: tuple[Recogniser, ...] = (
     unary.recognise,
     arcs.recognise,
     clauses.recognise,
+    choices.recognise,
     distinct.recognise,
     boxes.recognise,
     components.recognise,
@@ -105,7 +118,7 @@ class Problem:
                     if np.mean(variables.max(axis) == variables.min(axis)) > 0.5:
                         variables = variables.max(axis)
             arrays.append(np.atleast_1d(variables))
-        return arrays
+        return arrays + (self.translation.arrays if isinstance(self.translation, SetTranslation) else [])
 
     @property
     def has_moves(self) -> bool:
@@ -115,7 +128,7 @@ class Problem:
 def lower(grounded: Grounded, derive: bool = True) -> Problem:
     """With `derive`, the space is cut down by what the constraints imply. Without, it is every assignment."""
     tidy(grounded)
-    stage = presolve(first_stage(grounded)) if derive else first_stage(grounded)
+    stage = presolve(as_sets(first_stage(grounded), grounded.circuit)) if derive else first_stage(grounded)
     stage.circuit.forget()
     tidy(grounded)
     problem = _problem(grounded, stage, derive)
@@ -136,7 +149,8 @@ def _problem(grounded: Grounded, stage: Stage, derive: bool) -> Problem:
     if len(groups.kept):
         levels[0] = stage.hard[np.delete(np.arange(len(stage.hard)), groups.kept)]
     analysis = Analysis(stage.rules.algebra, levels) if groups.spares else stage.analysis
-    outline = Outline(analysis, groups, levels, stage.low, stage.high, measure(grounded.circuit))
+    measures = measure(grounded.circuit) if stage.circuit.deals else None
+    outline = Outline(analysis, groups, levels, stage.low, stage.high, measures)
     problem = _with_blocks(grounded, stage, outline, levels)
     problem.outline = outline if derive and len(stage.circuit) <= _MOST_NODES_KEPT else None
     for structure in filter(None, (find(outline) for find in FINDERS if derive)):
@@ -162,7 +176,7 @@ def _with_blocks(grounded: Grounded, stage: Stage, outline: Outline, levels: lis
         exact,
         stage.infeasible,
         size=_breadth(circuit) + sum(len(plan.atoms) for plan in plans),
-        translation=stage.translation(),
+        translation=translation_of(stage, grounded.circuit),
         shares=[Share(None, stage.hard.by_origin(groups.kept)), *shares],
         measures=outline.measures,
     )

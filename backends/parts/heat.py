@@ -30,10 +30,15 @@ def exponential(heat: Heat, search: Search) -> float:
 
 
 @kernel
-def note_accepted(heat: Heat, delta: float, stride: float = 1.0) -> None:
+def note_stride(heat: Heat, delta: float, stride: float) -> None:
     noise = 1e-9 * heat.temperature + 1e-13
     heat.gain += stride * (1.0 if abs(delta) > noise else _LEVEL_GAIN)
     heat.uphill += delta > noise
+
+
+@kernel
+def note_accepted(heat: Heat, delta: float) -> None:
+    note_stride(heat, delta, 1.0)
 
 
 @kernel

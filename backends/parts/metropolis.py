@@ -1,7 +1,7 @@
 """The move loop of annealing and its relatives: propose, price, and accept by Metropolis's rule."""
 
 from lsm.backends.engine.search import Search, accept, discard, is_empty, price, running
-from lsm.backends.parts.heat import QUANTILES, Heat, exponential, note_accepted
+from lsm.backends.parts.heat import QUANTILES, Heat, exponential, note_stride
 from lsm.backends.parts.repertoire import Repertoire, choose, propose
 from lsm.compiler.native import call, entry, kernel
 
@@ -50,7 +50,7 @@ def metropolis(walk: Walk, search: Search, steps: int) -> None:
                 bound = walk.temperature * exponential(walk, search)
                 delta = price(search, bound)
                 if delta <= bound and not (walk.vetoes and call(walk.vetoes, walk.censor, search)):
-                    note_accepted(walk, delta, stride(walk, search, delta))
+                    note_stride(walk, delta, stride(walk, search, delta))
                     accept(search)
                     walk.repertoire.focus_left = 0
                 else:

@@ -184,7 +184,8 @@ def subgraph(rng, grammar):
     grammar.add_forms("bool", "Tree(D, arc, [<bool:$i> for $i in D.nodes])", "((<int>, <count>) in D.edges)")
     grammar.add_forms("bool", "Connected(D, [<bool:$i;$j> for ($i, $j) in D.edges], on)")
     grammar.add_forms("int", "degree(D, arc, <count>)", "sum(on[$u] for $u in D.<side>[1 + <int> % 3])")
-    grammar.partial.append(("arc[$v, 2]", "($v, 2) in D.edges"))
+    head = edges[0][1]  # if no value of $v gave an edge, the model would be refused
+    grammar.partial.append((f"arc[$v, {head}]", f"($v, {head}) in D.edges"))
     return [f"let D = {kind}(1..3, {edges})", "var arc[D.edges], on[D.nodes]: bool"], 2 ** (3 + len(edges))
 
 

@@ -107,13 +107,7 @@ def compare_optimum(source, seed):
 
 
 def compare_census(source, seed):
-    try:
-        census = Census(source, seed)
-    except lsm.ModelError:  # only an expression that no assignment defines may be refused
-        judge = naive.Model(source)
-        if all(judge.judge(values).undefined for values in judge.assignments()):
-            return
-        raise
+    census = Census(source, seed)
     census.holds()
     values = json.loads(census.rng.choice(list(census.verdicts)))
     assert_agrees(as_json(census.model.check(values)), census.judge, values)

@@ -55,8 +55,8 @@ class Standings:
     def pick_finalists(self) -> None:
         """At most one for each thread."""
         self.arms[1:] = [arm for arm in self.arms[1:] if not self.memories[arm].is_idle]
+        self.arms.sort(key=lambda arm: (self.memories[arm].record[0] > 0, self._outlook(arm, _TRUST)))
         if self.is_solved:
-            self.arms.sort(key=lambda arm: (self.memories[arm].record[0], self._outlook(arm, _TRUST)))
             self.arms[1:] = self._challenger(_TRUST)
         del self.arms[self.threads :]
 

@@ -3,7 +3,6 @@
 from lsm.backends.engine.worker import Worker
 from lsm.backends.moves import (
     axes,
-    chain,
     change,
     near,
     pour,
@@ -17,7 +16,7 @@ from lsm.backends.moves import (
 )
 from lsm.backends.moves.mover import Moves
 
-_KINDS = (change, swap, wide, twins, segments, near, tree, axes, pour, chain, ripple, rotation)
+_KINDS = (change, swap, wide, twins, segments, near, tree, axes, pour, ripple, rotation)
 
 
 def available(worker: Worker) -> list[Moves]:

@@ -12,7 +12,7 @@ from lsm.backends import flips, linear, recurrences, routes, schedules, tours, t
 from lsm.backends.engine.legs import left, new_leg, progress
 from lsm.backends.engine.specialist import Specialist
 from lsm.backends.engine.worker import Worker
-from lsm.backends.moves import core
+from lsm.backends.moves import available, core
 from lsm.backends.parts import cooling, penalty, relaxation
 from lsm.backends.parts.cooling import Range, Style
 from lsm.backends.parts.metropolis import Walk, new_walk
@@ -66,6 +66,12 @@ class Kit:
     def capped_walk(self) -> Walk:
         """Sweeps do not look at ceilings."""
         return new_walk(repertoire(self.worker))
+
+    @cached_property
+    def squeezing_walk(self) -> Walk:
+        """Trading two values throughout would hand a violation to a lighter constraint, and mend nothing."""
+        kinds = [kind for kind in available(self.worker) if kind.name != "value ripple"]
+        return new_walk(repertoire(self.worker, kinds))
 
     @cached_property
     def multilevel(self) -> multilevel.Multilevel:
@@ -154,7 +160,7 @@ def _squeeze(style: Style, kit: Kit, known: Range | None, work: float) -> None:
         if worker.search.leg_cost[0] > 0:  # it starts from the first solution, wherever that is
             worker.search.ceiling[1] = math.inf
         frozen = Range(*kit.changes.finest(scales) / np.array([12, 20, 12, 20]))
-        kit.cool(kit.capped_walk, style, frozen, work, new_weighting(worker, kit.unit))
+        kit.cool(kit.squeezing_walk, style, frozen, work, new_weighting(worker, kit.unit))
 
 
 def refine(level: int, kit: Kit, known: Range | None, work: float) -> Range | None:
@@ -222,7 +228,7 @@ def _general_arms(problem: Problem) -> list[Arm]:
         for name, rise in (("gentle", 0.02), ("brisk", 0.1))
     ]
     style = Style(span=0.75, relief=0.0005, tighten=0.001, loosen=0.003)
-    cores = [Arm(f"core, {breadth} wide", partial(_anneal_core, style, breadth)) for breadth in (10, 3, 25)]
+    cores = [Arm(f"core, {breadth} wide", partial(_anneal_core, style, breadth)) for breadth in (10, 25)]
     return [
         *(squeezes if _has_bounds(problem) else ()),
         *anneals,

@@ -21,6 +21,7 @@ from lsm.compiler.proximity import (
     components,
     distinct,
     general,
+    orders,
     rows,
     tables,
     unary,
@@ -41,6 +42,7 @@ FINDERS: tuple[Finder, ...] = (routes.find, schedules.find, recurrences.find, to
 # Each is offered what those before it left. The general block takes the rest.
 RECOGNISERS: tuple[Recogniser, ...] = (
     unary.recognise,
+    orders.recognise,
     arcs.recognise,
     clauses.recognise,
     choices.recognise,

@@ -5,7 +5,7 @@ import pytest
 
 from lsm.backends.engine.run import Limits, Run
 from lsm.backends.engine.search import Search, discard, force, is_empty, price
-from lsm.backends.moves import ripple, rotation
+from lsm.backends.moves import paths, ripple, rotation
 from lsm.backends.parts.repertoire import Repertoire, choose, propose, repertoire
 from lsm.compiler.ground import ground
 from lsm.compiler.labels import Labels, label_of, value_of
@@ -58,6 +58,23 @@ def test_trading_columns_reorders_a_latin_square():
 def test_a_shift_moves_a_rigid_train():
     source = "var x[0..5]: 0..19  constraint x[i] + 3 == x[i + 1] for i in 0..4"
     assert solutions_reached(source, [0, 3, 6, 9, 12, 15], ripple, "shift ripple") == 5
+
+
+def test_a_path_reroutes_a_shipment():
+    source = """var x[0..2, 0..2]: 0..2
+        constraint sum(x[i]) == 2 and sum(x[:, i]) == 2 for i in 0..2"""
+    assert solutions_reached(source, [[2, 0, 0], [0, 2, 0], [0, 0, 2]], paths, "path") == 21
+
+
+def test_flows_start_from_nothing():
+    source = "var x[0..29, 0..29]: 0..99  constraint sum(x[i]) == 9 and sum(x[:, i]) == 9 for i in 0..29"
+    for demand, is_empty_start in (("9", True), ("2000", False)):
+        [worker] = Run(
+            lower(ground(parse(source.replace("== 9", f"== {demand}")), {}), derive=False), Limits(), None
+        ).workers
+        worker.begin()
+        worker.try_from_nothing()
+        assert worker.search.value.any() != is_empty_start
 
 
 def test_a_rotation_goes_round_a_ring_of_sparse_domains():

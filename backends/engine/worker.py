@@ -12,6 +12,7 @@ from lsm.backends.engine.search import TRACE_WIDTH, Operations, Search, commit, 
 from lsm.compiler.columns import Array, filled, lengths, owners, runs, spans, stable_order
 from lsm.compiler.lower import Problem
 from lsm.compiler.native import Records
+from lsm.compiler.proximity import rows
 from lsm.compiler.proximity.general.network import Network
 from lsm.compiler.proximity.state import Move
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 ENDLESS = 2**62
 MOST_CANDIDATES = 4096
 _TRACE_LENGTH = 2048
+_FAR_LESS = 20
 _OPERATIONS = ("reset", "price", "commit", "suggest", "reweight")
 
 
@@ -96,6 +98,17 @@ class Worker:
         """Go on from other values of the space."""
         np.clip(values, 0, self.problem.sizes - 1, out=self.search.value)  # no constraint guards a domain
         reset(self.search)
+
+    def try_from_nothing(self) -> None:
+        """Set all free variables to their least, if that breaks far less than a random start does."""
+        search, space = self.search, self.problem.space
+        has_rows = any(plan.kind is rows.KIND and plan.level == 0 for plan in self.problem.plans)
+        if self.run.start is None and search.violated and has_rows and len(space.free):
+            values, weighted, least = search.value.copy(), search.weighted, search.value.copy()
+            least[space.free] = space.variables.columns["low"][space.free]
+            self.load(least)
+            if search.weighted > weighted / _FAR_LESS:
+                self.load(values)
 
     def exchange(self, post: Any, wait: bool = True) -> list[Any]:
         """See `Meeting.exchange`. If a thread finished before this round, the run ends here for all."""

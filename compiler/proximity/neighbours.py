@@ -26,13 +26,15 @@ def links(analysis: Analysis, first: Array, second: Array, coef: Array) -> tuple
     """The fields of `Neighbours`, and for each link its place in the edges forwards and then backwards."""
     owner, neighbour = np.concatenate([first, second]), np.concatenate([second, first])
     order = stable_order(owner.astype(np.int64) * analysis.variables + neighbour)
+    neighbour, edge = neighbour.take(order), order.astype(np.int32)
+    edge[edge >= len(first)] -= len(first)
     fields = {
         "ends": np.column_stack([first, second]).ravel(),
         "start": group_offsets(owner, analysis.variables),
-        "neighbour": neighbour[order],
-        "slot": analysis.slot[neighbour[order]],
-        "edge": order % len(first),
-        "coef": coef[order % len(first)],
+        "neighbour": neighbour,
+        "slot": analysis.slot.take(neighbour),
+        "edge": edge,
+        "coef": coef.take(edge),
     }
     return fields, order
 

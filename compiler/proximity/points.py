@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from lsm.compiler.circuit import Op
+from lsm.compiler.circuit.operations import scalar
 from lsm.compiler.columns import Array
 from lsm.compiler.native import Reals, Struct, kernel
 from lsm.compiler.proximity.formulas import Formula
@@ -12,6 +13,7 @@ from lsm.compiler.proximity.formulas import Formula
 AXES = 3
 EUCLIDEAN, MANHATTAN, CHEBYSHEV = range(3)
 _FARTHEST = 1e100  # squares must not overflow
+_WITH_DATA = (Op.LOOKUP, Op.MODULO, Op.FLOOR_DIVIDE)
 
 Axes = list[tuple[Formula, float]]  # the tail's coordinate, and the factor on differences in it
 
@@ -122,10 +124,11 @@ def _difference(formula: Formula) -> Axes:
 
 
 def _of_head(formula: Formula) -> Formula | None:
-    """The same function of the head, if this one is made of the tail by look-ups and affine maps."""
+    """The same function of the head, if this one is made of the tail by operations with data."""
     if formula.op == Op.VARIABLE:
         return None if formula.end else formula._replace(end=1)
-    if formula.op != Op.LOOKUP and (formula.op != Op.SUM or len(formula.arguments) != 1):
+    has_data = formula.op in _WITH_DATA and formula.arguments[1].op == Op.NOTHING
+    if not has_data and (formula.op != Op.SUM or len(formula.arguments) != 1):
         return None
     inner = _of_head(formula.arguments[0])
     return inner and formula._replace(arguments=(inner, *formula.arguments[1:]))
@@ -136,4 +139,6 @@ def _values(formula: Formula, tables: list[Array], size: int) -> Array:
     values = np.arange(size) if formula.op == Op.VARIABLE else _values(formula.arguments[0], tables, size)
     if formula.op == Op.LOOKUP:
         values = tables[int(formula.arguments[1].const)].take(values.astype(np.int64), mode="clip")
+    elif formula.op in _WITH_DATA:
+        values = scalar(Op(formula.op), values, np.array(formula.arguments[1].const))
     return values * float(formula.coef) + formula.const

@@ -8,7 +8,7 @@ from lsm.compiler.circuit import Op, Terms
 from lsm.compiler.columns import Array, groups
 from lsm.compiler.structure.analysis import Analysis, largest_within
 
-_MOST_CELLS = 20_000_000
+_MOST_CELLS, _MOST_CELLS_AN_ATOM = 20_000_000, 30_000
 _MOST_CELLS_OF_A_ROW = 300 * 300  # past this, an atom that is also a linear row is better off as one
 _ROW_LIKE = (Op.HINGE, Op.ABS, Op.STEP, Op.ZERO, Op.EXCESS, Op.EXCEEDS, Op.SUM)
 
@@ -49,7 +49,8 @@ def pair_atoms(analysis: Analysis, terms: Terms) -> list[PairAtoms]:
     _, leaders, table = np.unique(keys, return_index=True, return_inverse=True)
     height, width = (circuit.sizes[side[nodes[leaders]]] for side in (support.first, support.second))
     cells = height * width
-    fits = cells <= largest_within(cells, _MOST_CELLS)
+    fits = cells <= _MOST_CELLS_AN_ATOM * np.bincount(table, minlength=len(cells))
+    fits &= cells <= largest_within(cells[fits], _MOST_CELLS)
     fits &= (cells <= _MOST_CELLS_OF_A_ROW) | ~np.isin(circuit.op[nodes[leaders]], _ROW_LIKE)
     found = []
     for _key, rows in groups(np.where(fits, height * (width.max() + 1) + width, 0)[table]):

@@ -11,7 +11,7 @@ import lsm
 from lsm.backends import linear
 from lsm.backends.engine.run import Limits, Run
 from lsm.backends.linear.branching import branch_and_bound, new_tree
-from lsm.backends.linear.prices import relax
+from lsm.backends.linear.prices import Relaxation
 from lsm.backends.linear.searcher import Searcher
 from lsm.backends.linear.subproblem import extract, new_subproblem
 from lsm.compiler.columns import owners
@@ -80,10 +80,15 @@ def begun(model, seed=0):
     return worker
 
 
+def endless(model):
+    search = begun(model).search
+    search.limit, search.finished_at = 10**12, -1
+    return search
+
+
 def by_branching(model, program, rounds):
     """From a corner, which the elastic columns have to lead out of. None if they cannot."""
-    search, part = begun(model).search, new_subproblem(program)
-    search.limit, search.finished_at = 10**12, -1
+    search, part = endless(model), new_subproblem(program)
     tree, count = new_tree(part), len(program.cost)
     part.point[:], part.slack[:] = program.low, program.limit - dense(program) @ program.low
     part.picks, part.picked[:], part.penalty = count, np.arange(count), 1e6
@@ -154,7 +159,9 @@ def test_simplex_branching_and_cuts_reach_the_optimum(seed):
     program.is_integer[:] = 0
     best = by_scipy(program, program.is_integer).fun
     assert program.cost @ by_branching(model, program, 0) == pytest.approx(best, abs=1e-3)
-    assert program.cost @ relax(program, 1e9).point == pytest.approx(best, rel=0.01, abs=0.05)
+    relaxation = Relaxation(program)
+    relaxation.advance(endless(model), 1e7)
+    assert program.cost @ relaxation.point == pytest.approx(best, rel=0.01, abs=0.05)
 
 
 def sites(extra=""):
@@ -176,7 +183,7 @@ def sites(extra=""):
 
 def searched(model):
     worker, linearised = begun(model), linearise(model.grounded)
-    searcher = Searcher(worker, linearised, relax(linearised.program, 1e7))
+    searcher = Searcher(worker, linearised)
     searcher.start_afresh(1e7)
     searcher.search(4e7)
     return worker.search.best_cost.tolist()

@@ -12,7 +12,6 @@ import numpy as np
 from lsm.backends.engine.legs import left
 from lsm.backends.engine.specialist import Specialist
 from lsm.backends.engine.worker import Worker
-from lsm.backends.linear.prices import Relaxed, relax
 from lsm.backends.linear.searcher import Searcher
 from lsm.compiler.circuit.operations import RESOURCES, Op
 from lsm.compiler.ground.model import Grounded
@@ -36,14 +35,13 @@ class Groundwork:
         self.work = 10_000_000 + 1500 * int(circuit.arity.sum()) + 300_000 * int(circuit.level.max())
         self._grounded, self._lock = grounded, threading.Lock()
 
-    def searcher(self, worker: Worker) -> Searcher | None:
+    def linearised(self) -> Linearised | None:
         with self._lock:
-            return Searcher(worker, *self._program) if self._program else None
+            return self._linearised
 
     @cached_property
-    def _program(self) -> tuple[Linearised, Relaxed] | None:
-        linearised = linearise(self._grounded)
-        return (linearised, relax(linearised.program, self.work / 2)) if linearised else None
+    def _linearised(self) -> Linearised | None:
+        return linearise(self._grounded)
 
 
 _groundwork: WeakKeyDictionary[Space, Groundwork] = WeakKeyDictionary()
@@ -72,11 +70,12 @@ class Entrant:
         """Only the arm's first leg has a head start, whichever threads run that and the later ones."""
         worker = self.worker
         opening = worker.run.shared("first linear leg", lambda: np.array(work))
-        self.searcher = self.groundwork.searcher(worker)
-        head_start = min(_HEAD_START_SHARE * left(worker), _LONGEST_HEAD_START)
-        if self.searcher and (work == opening or work > head_start):
+        if linearised := self.groundwork.linearised():
             worker.load(worker.search.best)
-            self.searcher.start_afresh(head_start)
+            self.searcher = Searcher(worker, linearised)
+            head_start = min(_HEAD_START_SHARE * left(worker), _LONGEST_HEAD_START)
+            if work == opening or work > head_start:
+                self.searcher.start_afresh(head_start)
 
 
 def _applies(problem: Problem) -> bool:

@@ -9,15 +9,14 @@ import math
 from lsm.backends.engine.legs import Leg, progress
 from lsm.backends.engine.search import Search
 from lsm.backends.linear.branching import Tree, branch_and_bound, new_tree
-from lsm.backends.linear.neighbourhoods import Kind, Picker, new_kinds, new_picker, pick
-from lsm.backends.linear.prices import Relaxed
+from lsm.backends.linear.neighbourhoods import DIVE, Kind, Picker, new_picker, pick
 from lsm.backends.linear.subproblem import Subproblem, extract, new_subproblem, violation
 from lsm.compiler.linear.program import Program
-from lsm.compiler.native import Records, Struct, call, entry, kernel
+from lsm.compiler.native import Struct, call, entry, kernel
 
 _FEWEST_PICKS = 8.0
 _LEAST_WORK = 2e5  # for a subproblem
-_PATIENCE = 0.02  # the share of a stall that it may take on top
+_PATIENCE = 0.012  # the share of a stall that it may take on top
 _EVEN_SHARE = 0.15
 _MEMORY = 0.995
 
@@ -26,12 +25,11 @@ class Improver(Struct):
     part: Subproblem
     picker: Picker
     tree: Tree
-    kinds: Records[Kind]
     pick: int
     extract: int
     branch_and_bound: int
 
-    dive: float  # if not 0, the work for the next subproblem, which is to be of the first kind
+    dive: float  # if not 0, the work for the next subproblem, which is to be a dive
     stall: float  # the work since the last gain, roughly
     is_news: int
 
@@ -56,10 +54,10 @@ def apply_found(improver: Improver) -> float:
 @kernel
 def next_kind(improver: Improver) -> int:
     """The one furthest behind its share, which is partly even and partly by its rate of gains."""
-    kinds, best_rate, chosen, least = improver.kinds, 1e-300, 0, math.inf
-    for number in range(len(kinds)):
+    kinds, best_rate, chosen, least = improver.picker.kinds, 1e-300, 0, math.inf
+    for number in range(DIVE + 1, len(kinds)):
         best_rate = max(best_rate, kinds[number].gains / (kinds[number].work + 1))
-    for number in range(len(kinds)):
+    for number in range(DIVE + 1, len(kinds)):
         kind = kinds[number]
         lead = kind.work / (_EVEN_SHARE + kind.gains / (kind.work + 1) / best_rate)
         if lead < least:
@@ -91,18 +89,17 @@ def improve(improver: Improver, search: Search, leg: Leg, pause: int) -> int:
         if search.work >= pause:
             return 1
         allowed = improver.dive or _LEAST_WORK + _PATIENCE * improver.stall
-        attempt(improver, search, improver.kinds[0 if improver.dive else next_kind(improver)], allowed)
+        attempt(improver, search, improver.picker.kinds[DIVE if improver.dive else next_kind(improver)], allowed)
         improver.stall, improver.dive = 0.0 if improver.dive else improver.stall, 0.0
     return 0
 
 
-def new_improver(program: Program, relaxed: Relaxed) -> Improver:
+def new_improver(program: Program) -> Improver:
     part = new_subproblem(program)
     return Improver(
         part=part,
-        picker=new_picker(part, relaxed),
+        picker=new_picker(part),
         tree=new_tree(part),
-        kinds=new_kinds(program, relaxed),
         pick=pick.load(),
         extract=extract.load(),
         branch_and_bound=branch_and_bound.load(),

@@ -3,10 +3,9 @@
 import numpy as np
 
 from lsm.backends.engine.search import Search
-from lsm.backends.linear.prices import Relaxed
+from lsm.backends.linear.prices import Relaxation
 from lsm.backends.linear.subproblem import Subproblem, violation
 from lsm.compiler.columns import reduce_rows
-from lsm.compiler.linear.program import Program
 from lsm.compiler.native import Bytes, Indices, Reals, Records, Struct, entry, kernel
 from lsm.compiler.proximity.state import below, uniform
 
@@ -14,12 +13,28 @@ from lsm.compiler.proximity.state import below, uniform
 CORE, SPREAD, CHAIN = 0, 1, 2
 _SHORT = 6  # entries
 _DRAWS = 64
-_ROUNDS = 3
+_FIRST_SIZE = 50
+NARROW, WIDE, ALL = 0, 1, 2
+# Shape, reach and rounds of cuts. The first is only for a dive from the relaxation.
+DIVE = 0
+_KINDS = (
+    (CORE, ALL, 0),
+    (CORE, ALL, 0),
+    (CORE, ALL, 3),
+    (SPREAD, NARROW, 0),
+    (SPREAD, WIDE, 0),
+    (SPREAD, WIDE, 3),
+    (SPREAD, ALL, 0),
+    (SPREAD, ALL, 3),
+    (CHAIN, WIDE, 0),
+    (CHAIN, ALL, 0),
+    (CHAIN, ALL, 3),
+)
 
 
 class Kind(Struct):
     shape: int
-    breadth: int  # it takes no column of this rank or above, unless the relaxation would have that change
+    reach: int
     rounds: int  # of cuts
     size: float
     # Lately.
@@ -29,9 +44,11 @@ class Kind(Struct):
 
 class Picker(Struct):
     part: Subproblem
+    kinds: Records[Kind]
     relaxed: Reals
     by_rank: Indices  # the columns by the size of their reduced costs
     rank: Indices
+    breadth: Indices  # by reach: the rank from which a column is taken only if the relaxation would change it
     is_choice: Bytes  # by row: whether it allows only one of its columns
 
     closed: int  # how many of the picked have brought along what they need
@@ -76,7 +93,7 @@ def differs(picker: Picker, column: int) -> bool:
 
 @kernel
 def is_eligible(picker: Picker, kind: Kind, column: int) -> bool:
-    return bool(picker.rank[column] < kind.breadth or differs(picker, column))
+    return bool(picker.rank[column] < picker.breadth[kind.reach] or differs(picker, column))
 
 
 @kernel
@@ -178,39 +195,25 @@ def pick(picker: Picker, search: Search, kind: Kind) -> None:
     close(picker, search)
 
 
-def new_picker(part: Subproblem, relaxed: Relaxed) -> Picker:
+def new_picker(part: Subproblem) -> Picker:
     program, rows = part.program, part.program.rows
-    by_rank = np.argsort(np.abs(relaxed.reduced), kind="stable")
     is_unit = (rows.coef == 1) & (program.low == 0)[rows.index]
+    shape, reach, rounds = zip(*_KINDS, strict=True)
     return Picker(
         part=part,
-        relaxed=relaxed.point,
-        by_rank=by_rank,
-        rank=np.argsort(by_rank),
+        kinds=Records(Kind, len(_KINDS), shape=shape, reach=reach, rounds=rounds, size=_FIRST_SIZE),
         is_choice=reduce_rows(np.logical_and, is_unit, rows.start) & (program.limit == 1),
-        column_stamp=len(program.cost),
+        **dict.fromkeys(("relaxed", "by_rank", "rank", "column_stamp"), len(program.cost)),
         **dict.fromkeys(("row_stamp", "choice_stamp"), len(program.limit)),
+        breadth=3,
     )
 
 
-def new_kinds(program: Program, relaxed: Relaxed) -> Records[Kind]:
-    """The first is large enough for a dive from the relaxation."""
-    every, is_used = len(relaxed.point), program.low < relaxed.point
-    used, inside = int(is_used.sum()), int((is_used & (relaxed.point < program.high)).sum())
-    narrow, wide = min(2 * used + inside, every // 4), min(6 * used, every // 2)
-    shape, breadth, rounds = zip(
-        (CORE, every, 0),
-        (CORE, every, _ROUNDS),
-        (SPREAD, narrow, 0),
-        (SPREAD, wide, 0),
-        (SPREAD, wide, _ROUNDS),
-        (SPREAD, every, 0),
-        (SPREAD, every, _ROUNDS),
-        (CHAIN, wide, 0),
-        (CHAIN, every, 0),
-        (CHAIN, every, _ROUNDS),
-        strict=True,
-    )
-    kinds = Records(Kind, len(shape), shape=shape, breadth=breadth, rounds=rounds, size=50)
-    kinds[0].size = 3 * used + 100
-    return kinds
+def guide(picker: Picker, relaxation: Relaxation) -> None:
+    program, every = picker.part.program, len(picker.relaxed)
+    picker.relaxed[:], picker.by_rank[:] = relaxation.point, np.abs(relaxation.reduced).argsort(kind="stable")
+    picker.rank[picker.by_rank] = np.arange(every)
+    is_used = program.low < picker.relaxed
+    used, inside = int(is_used.sum()), int((is_used & (picker.relaxed < program.high)).sum())
+    picker.breadth[:] = min(2 * used + inside, every // 4), min(6 * used, every // 2), every
+    picker.kinds[DIVE].size, picker.kinds[DIVE].work = 3 * used + 100, 0

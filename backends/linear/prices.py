@@ -5,23 +5,18 @@ takes time in proportion to the entries, so it suits programs that no tableau co
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
+from lsm.backends.engine.search import Search, running
+from lsm.backends.linear.simplex import spend
 from lsm.compiler.columns import Array, reduce_rows
 from lsm.compiler.linear.program import Matrix, Program
 from lsm.compiler.native import Reals, Struct, entry, kernel
 
-_EPOCH = 50  # steps between restarts, at first
-_GROWTH = 1.25
-_MOST_STEPS = 2000
-
-
-class Relaxed(NamedTuple):
-    point: Array
-    reduced: Array
-    work: int
+_FIRST_EPOCH, _GROWTH = 50, 1.25  # steps between restarts
+_FIRST_BALANCE = 0.2  # of the prices' steps against the columns'
+_STILL, _SETTLED = 1e-9, 1e-3
 
 
 class Side(Struct):
@@ -42,7 +37,7 @@ class Side(Struct):
 @kernel
 def move(side: Side, other: Side, values: Reals, sign: float) -> int:
     """A projected gradient step against the other side's values. Returns its work."""
-    matrix, work = other.matrix, 2 * len(side.slope) + len(values)
+    matrix, work = other.matrix, len(side.slope) + len(values)
     for at in range(len(side.slope)):
         side.slope[at] = side.offset[at]
     for line in range(len(values)):
@@ -50,7 +45,7 @@ def move(side: Side, other: Side, values: Reals, sign: float) -> int:
         if value != 0:
             for at in range(matrix.start[line], matrix.start[line + 1]):
                 side.slope[matrix.index[at]] += value * matrix.coef[at]
-            work += 3 + (matrix.start[line + 1] - matrix.start[line]) // 2
+            work += 2 + (matrix.start[line + 1] - matrix.start[line]) // 2
     for at in range(len(side.slope)):
         value = min(max(side.iterate[at] - side.rate[at] * side.slope[at], side.low[at]), side.high[at])
         side.projected[at], side.reflected[at] = value, 2 * value - side.iterate[at]
@@ -64,40 +59,44 @@ def pull_to_anchor(side: Side, share: float) -> None:
 
 
 @entry
-def run_epoch(primal: Side, dual: Side, steps: int, most_work: float) -> int:
-    work = 0
+def run_epoch(primal: Side, dual: Side, search: Search, steps: int, until: int) -> None:
     for step in range(steps):
-        work += move(primal, dual, dual.iterate, 1.0) + move(dual, primal, primal.reflected, -1.0)
+        spend(search, move(primal, dual, dual.iterate, 1.0) + move(dual, primal, primal.reflected, -1.0))
         pull_to_anchor(primal, 1 / (step + 2))
         pull_to_anchor(dual, 1 / (step + 2))
-        if work > most_work:
+        if search.work > until or not running(search):
             break
-    return work
 
 
-def relax(program: Program, most_work: float) -> Relaxed:
-    rates = _rates(program)
-    lowest_price = np.where(program.is_equality, -math.inf, 0)
-    sides = (
-        _side(program.columns, program.cost, program.low, program.high),
-        _side(program.rows, program.limit, lowest_price, np.full(len(program.limit), math.inf)),
-    )
-    sizes = [np.linalg.norm(side.offset * np.sqrt(rate)) for side, rate in zip(sides, rates, strict=True)]
-    balance = sizes[0] / sizes[1] if min(sizes) > 0 else 1.0
-    work, steps, epoch = 0, 0, float(_EPOCH)
-    while steps < _MOST_STEPS and work < most_work:
-        sides[0].rate[:], sides[1].rate[:] = rates[0] / balance, rates[1] * balance
-        work += run_epoch(*sides, int(epoch), most_work - work)
-        moved = [
-            np.linalg.norm((s.projected - s.anchor) / np.sqrt(r)) for s, r in zip(sides, rates, strict=True)
-        ]
-        if min(moved) > 1e-9:
-            balance = math.sqrt(balance * moved[1] / moved[0])
-        for side in sides:
-            side.anchor[:] = side.iterate[:] = side.projected
-        steps, epoch = steps + int(epoch), epoch * _GROWTH
-    run_epoch(*sides, 1, 0)
-    return Relaxed(sides[0].projected, sides[0].slope, work)
+class Relaxation:
+    """`point` and `reduced`, the columns' values and reduced costs, get closer with each epoch."""
+
+    def __init__(self, program: Program) -> None:
+        lowest_price = np.where(program.is_equality, -math.inf, 0)
+        self._sides = (
+            _side(program.columns, program.cost, program.low, program.high),
+            _side(program.rows, program.limit, lowest_price, np.full(len(program.limit), math.inf)),
+        )
+        self.point, self.reduced = self._sides[0].projected, self._sides[0].slope
+        self._scales, self._steps, self._is_settled = _scales(program), float(_FIRST_EPOCH), False
+        costs, limits = (_norm(s.offset * scale) for s, scale in zip(self._sides, self._scales, strict=True))
+        self._balance = _FIRST_BALANCE * costs / limits if min(costs, limits) > 0 else 1.0
+
+    def advance(self, search: Search, work: float) -> None:
+        sides, scales, until = self._sides, self._scales, search.work + int(work)
+        while not self._is_settled and search.work < until and search.steps < search.limit:
+            sides[0].rate[:], sides[1].rate[:] = scales[0] ** 2 / self._balance, scales[1] ** 2 * self._balance
+            run_epoch(*sides, search, int(self._steps), until)
+            moved = [_norm((s.projected - s.anchor) / scale) for s, scale in zip(sides, scales, strict=True)]
+            if min(moved) > _STILL:
+                self._balance = math.sqrt(self._balance * moved[1] / moved[0])
+            for side in sides:
+                side.anchor[:] = side.iterate[:] = side.projected
+            self._steps, self._is_settled = self._steps * _GROWTH, max(moved) < _SETTLED
+
+
+def _norm(vector: Array) -> float:
+    return math.sqrt(np.square(vector).sum())
 
 
 def _side(matrix: Matrix, offset: Array, low: Array, high: Array) -> Side:
@@ -107,16 +106,15 @@ def _side(matrix: Matrix, offset: Array, low: Array, high: Array) -> Side:
     return side
 
 
-def _rates(program: Program) -> list[Array]:
-    """Step sizes of columns and rows: Ruiz's equilibration, and then Pock and Chambolle's safe steps."""
-    matrices, scales = (
-        (program.columns, program.rows),
-        [np.ones(len(program.cost)), np.ones(len(program.limit))],
+def _scales(program: Program) -> tuple[Array, Array]:
+    """Of columns and rows: wide columns get long steps, and then all are made safe as by Pock and Chambolle."""
+
+    def norms(operation: np.ufunc, matrix: Matrix, other: Array) -> Array:
+        return reduce_rows(operation, np.abs(matrix.coef) * other[matrix.index], matrix.start, 1)
+
+    columns = (program.high - program.low).clip(1) ** 0.75
+    rows = 1 / norms(np.maximum, program.rows, columns)
+    return (
+        np.sqrt(0.99 * columns / norms(np.add, program.columns, rows)),
+        np.sqrt(0.99 * rows / norms(np.add, program.rows, columns)),
     )
-    for norm in (np.maximum, np.maximum, np.maximum, np.add):
-        norms = [
-            scale * reduce_rows(norm, np.abs(matrix.coef) * other[matrix.index], matrix.start, 1)
-            for matrix, scale, other in zip(matrices, scales, scales[::-1], strict=True)
-        ]
-        scales = [scale / np.sqrt(size) for scale, size in zip(scales, norms, strict=True)]
-    return [0.99 * scale**2 for scale in scales]

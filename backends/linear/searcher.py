@@ -7,32 +7,37 @@ import numpy as np
 from lsm.backends.engine.legs import left, new_leg
 from lsm.backends.engine.worker import ENDLESS, Worker
 from lsm.backends.linear.improving import improve, new_improver
-from lsm.backends.linear.prices import Relaxed
+from lsm.backends.linear.neighbourhoods import guide
+from lsm.backends.linear.prices import Relaxation
 from lsm.backends.parts.metropolis import Walk, metropolis, new_walk
 from lsm.backends.parts.repertoire import repertoire
 from lsm.compiler.columns import Array, sum_rows
 from lsm.compiler.linear.program import Linearised
 
 _DIVE_SHARE = 0.6  # of a fresh start
+_SEARCH_TO_GUIDANCE = 13  # once the search has had this many times the relaxation's last work, that doubles
 _STRICTNESS = 1e6
 
 
 class Searcher:
-    def __init__(self, worker: Worker, linearised: Linearised, relaxed: Relaxed) -> None:
-        self.worker, self.linearised, self.relaxed = worker, linearised, relaxed
-        self.improver = new_improver(linearised.program, relaxed)
-        self._between_reports = 5_000_000 + 200 * len(linearised.program.rows.index)
-        self._keep()
+    """The worker always holds the best state of this search, as the whole model sees it."""
+
+    def __init__(self, worker: Worker, linearised: Linearised) -> None:
+        self.worker, self.linearised, entries = worker, linearised, len(linearised.program.rows.index)
+        self.improver, self.relaxation = new_improver(linearised.program), Relaxation(linearised.program)
+        self._between_reports, self._searched = 5_000_000 + 200 * entries, 0
+        self._relax(max(10_000_000, 600 * entries))
 
     def start_afresh(self, work: float) -> None:
         """Search from the rounded relaxation. The worker stays where it is unless that does better."""
-        program, point = self.linearised.program, self.relaxed.point
+        improver, program, point = self.improver, self.linearised.program, self.relaxation.point
         self._keep()
         rounded = np.where(program.is_integer, point.round(), point)
         self._place(np.where(program.is_held, self.linearised.to_columns(self._assignment), rounded))
-        self.improver.dive = _DIVE_SHARE * work
-        improve(self.improver, self.worker.search, new_leg(self.worker, work), ENDLESS)
-        self._offer(self._searched())
+        stall, improver.dive = improver.stall, _DIVE_SHARE * work
+        improve(improver, self.worker.search, new_leg(self.worker, work), ENDLESS)
+        self._offer(self._found())
+        improver.stall = stall
 
     def search(self, work: float) -> None:
         worker, improver, leg = self.worker, self.improver, new_leg(self.worker, work)
@@ -41,19 +46,32 @@ class Searcher:
         self._keep()
         self._place(self.linearised.to_columns(self._assignment))
         while improve(improver, worker.search, leg, worker.search.work + self._between_reports):
-            former, leader = self._values, worker.run.leader().search
-            if improver.is_news:
-                self._offer(self._searched())
+            former, is_news = self._values, improver.is_news
+            if is_news:
+                self._offer(self._found())
             elif self.linearised.is_partial:
                 self._offer(self._descended())
-            if trades and leader.best_cost.tolist() < self._cost:
+            if trades and (leader := worker.run.leader().search).best_cost.tolist() < self._cost:
                 self._offer(worker.fitted(leader.best.copy()))
-            if improver.is_news or self._values is not former:
+            self._renew_guidance()
+            if is_news or self._values is not former:
                 self._place(self.linearised.to_columns(self._assignment))
         if improver.is_news:
-            self._offer(self._searched())
+            self._offer(self._found())
 
-    def _searched(self) -> Array:
+    def _relax(self, work: int) -> None:
+        self._relaxed = work
+        self.relaxation.advance(self.worker.search, work)
+        guide(self.improver.picker, self.relaxation)
+
+    def _renew_guidance(self) -> None:
+        self._searched += self._between_reports
+        if self._searched > _SEARCH_TO_GUIDANCE * self._relaxed:
+            self._relax(2 * self._relaxed)
+            if self.improver.stall > self._relaxed:
+                self.start_afresh(2 * self._relaxed)
+
+    def _found(self) -> Array:
         problem = self.worker.problem
         assignment = self.linearised.to_model(self.improver.part.point, self._assignment)
         return self.worker.fitted(problem.translation.from_model(assignment, len(problem.sizes)))
@@ -72,7 +90,7 @@ class Searcher:
         return new_walk(repertoire(self.worker))
 
     def _offer(self, values: Array) -> None:
-        """The whole model has the last word, on rounding and on the objectives after the first."""
+        """The whole model has the last word, on what the program leaves out and on rounding."""
         self.worker.load(values)
         if self.worker.search.cost.tolist() <= self._cost:
             self._keep()
@@ -85,8 +103,6 @@ class Searcher:
         self._assignment = self.worker.problem.translation.to_model(self._values)
 
     def _place(self, point: Array) -> None:
-        part, program = self.improver.part, self.linearised.program
+        part, rows = self.improver.part, self.linearised.program.rows
         part.point[:], self.improver.is_news = point, 0
-        part.slack[:] = program.limit - sum_rows(
-            program.rows.coef * point[program.rows.index], program.rows.start
-        )
+        part.slack[:] = part.program.limit - sum_rows(rows.coef * point[rows.index], rows.start)

@@ -89,7 +89,9 @@ def improve(improver: Improver, search: Search, leg: Leg, pause: int) -> int:
         if search.work >= pause:
             return 1
         allowed = improver.dive or _LEAST_WORK + _PATIENCE * improver.stall
-        attempt(improver, search, improver.picker.kinds[DIVE if improver.dive else next_kind(improver)], allowed)
+        attempt(
+            improver, search, improver.picker.kinds[DIVE if improver.dive else next_kind(improver)], allowed
+        )
         improver.stall, improver.dive = 0.0 if improver.dive else improver.stall, 0.0
     return 0
 

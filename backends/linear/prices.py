@@ -85,7 +85,10 @@ class Relaxation:
     def advance(self, search: Search, work: float) -> None:
         sides, scales, until = self._sides, self._scales, search.work + int(work)
         while not self._is_settled and search.work < until and search.steps < search.limit:
-            sides[0].rate[:], sides[1].rate[:] = scales[0] ** 2 / self._balance, scales[1] ** 2 * self._balance
+            sides[0].rate[:], sides[1].rate[:] = (
+                scales[0] ** 2 / self._balance,
+                scales[1] ** 2 * self._balance,
+            )
             run_epoch(*sides, search, int(self._steps), until)
             moved = [_norm((s.projected - s.anchor) / scale) for s, scale in zip(sides, scales, strict=True)]
             if min(moved) > _STILL:
@@ -107,7 +110,7 @@ def _side(matrix: Matrix, offset: Array, low: Array, high: Array) -> Side:
 
 
 def _scales(program: Program) -> tuple[Array, Array]:
-    """Of columns and rows: wide columns get long steps, and then all are made safe as by Pock and Chambolle."""
+    """Of columns and rows. Wide columns get long steps, and all are made safe as by Pock and Chambolle."""
 
     def norms(operation: np.ufunc, matrix: Matrix, other: Array) -> Array:
         return reduce_rows(operation, np.abs(matrix.coef) * other[matrix.index], matrix.start, 1)

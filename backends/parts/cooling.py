@@ -27,6 +27,7 @@ _FLUID_ACCEPTANCE = 0.01
 _FROZEN_ACCEPTANCE = 1e-5
 _NEGLIGIBLE = 1e-3  # of a leg's whole gain
 _SLOW_DESCENT = 0.98  # of H, left after a sixteenth more steps
+_CUT_SHORT = 0.05
 _REBALANCE_WORK = 50_000
 _FEWEST_STAGES = 500
 _CLOSING = 4  # bins, in which a search that violates something is pressed hard
@@ -165,10 +166,16 @@ def _revised(known: Range, cooling: Cooling, span: float) -> Range:
         alive &= still_to_gain > _NEGLIGIBLE * still_to_gain[np.isfinite(lowest)][0]
     cold = 0.7 * temperatures[alive.nonzero()[0][-1]] if alive.any() else 1.5 * known.cold
     cold = max(math.sqrt(cold * known.cold) if known.legs else cold / 1.5, known.coldest)
-    if alive[-2] and acceptance[-3:-1].min() > _FLUID_ACCEPTANCE:
+    if acceptance[-4:-1].mean() > _FLUID_ACCEPTANCE and _was_cut_short(cooling.lowest):
         cold = known.cold / 3
     cold = min(cold, hot / 2)
     return replace(known, hot=hot, cold=cold, coldest=min(cold, known.coldest), legs=known.legs + 1)
+
+
+def _was_cut_short(lowest: Array) -> bool:
+    """Whether the last bins still gained much against the whole cooling."""
+    seen = lowest[2:][np.isfinite(lowest[2:])]
+    return len(seen) > 8 and seen[-6:-1].mean() - seen[-1] > _CUT_SHORT * (seen[:5].mean() - seen[-1]) > 0
 
 
 def descend(worker: Worker, walk: Walk) -> None:

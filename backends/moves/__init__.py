@@ -5,6 +5,7 @@ from lsm.backends.moves import (
     axes,
     change,
     near,
+    paths,
     pour,
     ripple,
     rotation,
@@ -16,7 +17,7 @@ from lsm.backends.moves import (
 )
 from lsm.backends.moves.mover import Moves
 
-_KINDS = (change, swap, wide, twins, segments, near, tree, axes, pour, ripple, rotation)
+_KINDS = (change, swap, wide, twins, segments, near, tree, axes, pour, ripple, rotation, paths)
 
 
 def available(worker: Worker) -> list[Moves]:

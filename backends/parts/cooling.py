@@ -181,7 +181,8 @@ def _was_cut_short(lowest: Array) -> bool:
 def descend(worker: Worker, walk: Walk) -> None:
     """Take what comes cheaply, which on a loosely constrained model of any size is all there is to take."""
     search, walk.temperature = worker.search, 0.0
-    steps, stalls, began, first = 64, 0, search.steps, search.scale[0]
+    least = 64 + walk.burst * len(walk.repertoire.offers) * bool(search.violated)  # a burst of each
+    steps, stalls, began, first = least, 0, search.steps, search.scale[0]
     while worker.running and stalls < 3:
         before = search.best_cost[0] * (1 if search.steps - began < worker.problem.size else _SLOW_DESCENT)
         metropolis(walk, search, steps)
@@ -189,7 +190,7 @@ def descend(worker: Worker, walk: Walk) -> None:
         stalls = stalls + 1 if search.best_cost[0] >= before or not search.violated else 0
         if stalls == 2 and search.violated and len(search.cost) > 1 and penalty.outbid_objectives(worker):
             stalls = 0
-        steps = 64 + (search.steps - began) // 16
+        steps = least + (search.steps - began) // 16
     # Annealing needs less of a penalty than a descent, and more would freeze it.
     search.scale[0] = math.sqrt(first * search.scale[0])
 

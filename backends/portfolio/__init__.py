@@ -47,6 +47,7 @@ def run(worker: Worker) -> None:
     if worker.running and alone and exhaustion.states(problem) > _MOST_EXHAUSTED:
         alone[0].start(worker)(math.inf)
     elif worker.running:
+        worker.try_from_nothing()
         kit = Kit(worker)
         for specialist in specialists[:1]:  # its first state is a far better start than a descent's
             kit.consult(specialist, cooling.first_work(worker))
@@ -90,8 +91,9 @@ class Race:
                 exhaustion.exhaust(worker)
                 states = math.inf
             self._meet(results)
-            self._refine(work * _LATER_OBJECTIVES / (1 - _LATER_OBJECTIVES))
-            self._deduce(self.standings.turns * work)
+            if work < math.inf:  # or else the run is over, unless the leader was idle
+                self._refine(work * _LATER_OBJECTIVES / (1 - _LATER_OBJECTIVES))
+                self._deduce(self.standings.turns * work)
             work, horizon = work * _GROWTH, max(horizon, self.left)
 
     def _plan_round(self, work: float, horizon: float) -> float:

@@ -203,9 +203,9 @@ def _has_bounds(problem: Problem) -> bool:
 
 
 def arms_for(problem: Problem) -> list[Arm]:
-    """The likeliest first."""
+    """The likeliest first. The linear search has a long set-up, and must show that it pays."""
     specialists = [Arm(s.name, partial(_consult, s)) for s in SPECIALISTS if s.applies(problem)]
-    return specialists + _general_arms(problem)
+    return sorted(specialists + _general_arms(problem), key=lambda arm: arm.name == linear.SPECIALIST.name)
 
 
 def _general_arms(problem: Problem) -> list[Arm]:

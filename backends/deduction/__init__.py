@@ -14,7 +14,7 @@ from lsm.compiler.deduction import encode
 from lsm.compiler.deduction.formula import Formula, TooLarge, Unfit
 
 # Its share of the time: while there is no solution, and by whose the best one is.
-_UNSOLVED, _LEADING, _STALLED, _TRAILING = 0.4, 0.65, 0.2, 0.06
+_UNSOLVED, _LEADING, _STALLED, _TRAILING = 0.4, 0.65, 0.15, 0.05
 _FIRST_WORK = 4e6  # what the race gets to itself, which is about what the smallest formula takes to write
 _WORK_AN_ENTRY, _FEWEST_ENTRIES, _MOST_ENTRIES = 250, 150_000, 2_000_000
 _SLICE = 6.1e7  # the most work between reports

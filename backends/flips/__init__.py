@@ -17,6 +17,7 @@ from lsm.compiler.proximity.clauses import Clauses
 
 # probSAT's tuned odds of a flip that breaks b clauses, by clause length (Balint and Schöning, 2012).
 _BASES = {4: 2.85, 5: 3.7, 6: 5.1, 7: 5.4}
+_MOST_REFUTED = 200  # variables of random 3-SAT, so few that deduction can show there is no solution
 _MOST_RACED = 1_000_000  # clauses
 
 
@@ -37,7 +38,7 @@ def is_best_alone(problem: Problem) -> bool:
 
     Random ones are nearly all of one length above 2, and spread evenly over the variables.
     """
-    if not applies(problem) or len(problem.sizes) < 20:
+    if not applies(problem):
         return False
     clauses = problem.plans[0].block
     assert isinstance(clauses, Clauses)
@@ -45,7 +46,7 @@ def is_best_alone(problem: Problem) -> bool:
         return True
     length, uses = round(len(clauses.literal) / len(clauses.price)), lengths(clauses.occurrences[::4])
     is_even = np.count_nonzero(lengths(clauses.start) == length) > 0.99 * len(clauses.price)
-    return bool(length > 2 and is_even and uses.var() < 2 * uses.mean())
+    return bool(length > 2 and (length - 2) * len(uses) > _MOST_REFUTED and is_even and uses.var() < 2 * uses.mean())
 
 
 def run(worker: Worker, noise: float, probsat: bool, leg: Leg | None = None) -> None:

@@ -17,6 +17,7 @@ from lsm.dsl.errors import Error
 _MELTED = 0.08  # the share of moves tried that go uphill
 _PROBES = 10
 _FALL, _MOST_STAGES = 0.7, 150
+_WORK_A_STEP = 300
 _LADDER_SPAN = 10
 
 
@@ -27,12 +28,12 @@ def survey(worker: Worker, walk: Walk) -> tuple[float, float]:
     walk.temperature, energies = 1e300, []
     for _ in range(_PROBES):
         energies.append(energy(search))
-        metropolis(walk, search, stage // _PROBES)
+        _walk_briefly(worker, walk, stage // _PROBES)
     hot = walk.temperature = max(energies) - min(energies) or 1.0
     for _ in range(_MOST_STAGES):
         walk.uphill = 0
-        metropolis(walk, search, stage)
-        if walk.uphill > _MELTED * stage:
+        steps = _walk_briefly(worker, walk, stage)
+        if walk.uphill > _MELTED * steps:
             hot = walk.temperature
         walk.temperature *= _FALL
         if not walk.uphill:
@@ -40,6 +41,17 @@ def survey(worker: Worker, walk: Walk) -> tuple[float, float]:
     if worker.running:
         worker.load(first)
     return hot, walk.temperature
+
+
+def _walk_briefly(worker: Worker, walk: Walk, steps: int) -> int:
+    """Returns how many steps there was work for. A hot walk takes even moves that change everything."""
+    search, done = worker.search, 0
+    end = search.work + _WORK_A_STEP * steps
+    while done < steps and search.work < end:
+        burst = min(max(done, walk.burst), steps - done)
+        metropolis(walk, search, burst)
+        done += burst
+    return done
 
 
 def ends(

@@ -67,6 +67,9 @@ def _items_to_define(circuit: Circuit, sums: Equations) -> Array:
     # The variable must be able to absorb a step of any other term. One of many Booleans cannot absorb much.
     able &= (reach >= greatest(step)) & ((reach > 1) | (count == 2))
     able &= (reach > 4) | (count <= 4) | (reach == greatest(reach))
+    # At a network's node each flow has another end. To define one would hide the paths that moves follow.
+    is_arc = np.bincount(sums.variable + 1)[sums.variable + 1] * (sums.variable >= 0) > 1
+    able &= (count < 3) | (sum_rows(is_arc, sums.offsets)[sums.row] < count)
     items = able.nonzero()[0]
     items = items[np.lexsort((-sums.variable[items], -reach[items], sums.row[items]))]
     items = items[np.unique(sums.row[items], return_index=True)[1]]

@@ -13,7 +13,7 @@ from lsm.backends import BACKENDS, auto
 from lsm.backends.deduction.deducer import Deducer
 from lsm.backends.options import Backend
 from lsm.compiler.deduction import encode
-from lsm.compiler.deduction.formula import TooLarge, Unfit
+from lsm.compiler.deduction.formula import Unfit
 
 COUNT, LOW, HIGH = 6, -2, 4
 GRID = np.indices(COUNT * [HIGH - LOW + 1], np.int32).reshape(COUNT, -1) + LOW
@@ -162,5 +162,30 @@ def test_floats_are_searched_but_prove_nothing(deduce):
 
 
 def test_a_formula_past_the_budget_is_refused():
-    with pytest.raises(TooLarge):
+    with pytest.raises(Unfit):
         encode(lsm.compile(golomb(8, 64)).prepare().outline, 1000)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_the_default_search_ends_with_a_proof_and_repeats_itself(threads):
+    model = lsm.compile(golomb(7, 49))
+    one, other = (model.solve(steps=3_000_000, threads=threads) for _ in range(2))
+    assert (one.status, one.objective) == ("optimal", [25])
+    assert (one["at"], one.stats["steps"]) == (other["at"], other.stats["steps"])
+
+
+@pytest.mark.parametrize("objective", ["", "minimize sqrt(sum(side))", "minimize round(sqrt(sum(side)))"])
+def test_the_default_search_refutes_whatever_the_objective(objective):
+    """Any two colours on 1..35 leave four evenly spaced numbers alike, as van der Waerden's number says."""
+    source = f"""
+        var side[1..35]: bool
+        constraint 0 < sum(side[a + k * d] for k in 0..3) < 4 for a in 1..35 for d in 1..11 if a + 3 * d <= 35
+        {objective}"""
+    assert lsm.compile(source).solve(steps=3_000_000, threads=1).status == "infeasible"
+
+
+def test_a_cost_that_leaves_an_objective_out_proves_no_optimum(deduce):
+    assert (
+        deduce("var x[1..3]: 0..9 constraint sum(x) >= 5 maximize sqrt(sum(x)) - x[1]", 500).status
+        == "feasible"
+    )

@@ -5,13 +5,14 @@ It has no H to be ranked by, so it gets a share of each round, which goes by who
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from lsm.backends.deduction.deducer import Deducer
 from lsm.backends.engine.worker import Worker
 from lsm.compiler.columns import Array
 from lsm.compiler.deduction import encode
-from lsm.compiler.deduction.formula import Formula, TooLarge, Unfit
+from lsm.compiler.deduction.formula import Formula, Unfit
 
 # Its share of the time: while there is no solution, and by whose the best one is.
 _UNSOLVED, _LEADING, _STALLED, _TRAILING = 0.4, 0.65, 0.15, 0.05
@@ -27,17 +28,22 @@ class Deduction:
         self.share = 0.0
         self._worker = worker
         self._deducer: Deducer | None = None
-        self._raced, self._refused = 0.0, 0.0 if worker.problem.outline else math.inf
+        self._raced = 0.0
+        self._refused = 0.0 if worker.problem.outline and not worker.problem.infeasible else math.inf
         self._record, self._leads = [math.inf], False
 
     def take_turn(self, raced: float, left: float, trade: Callable[[], tuple[list[float], Array]]) -> None:
         """Follow a round of so much work. `trade` meets the other threads, and gives the best state."""
         worker, share = self._worker, self.share or _UNSOLVED
         self._raced += raced
-        self._deducer = self._deducer or self._set_up(left)
-        if not (self._deducer and worker.running):
+        budget = self._budget(left)
+        if not (worker.running and (self._deducer or budget)):
             return
         cost, values = trade()
+        self._deducer = self._deducer or self._set_up(budget, cost[0] == 0)
+        if not self._deducer or (cost[0] == 0 and not self._deducer.formula.has_cost):
+            self.share = 0
+            return
         before, is_stalled = cost, cost >= self._record
         if cost[0] == 0 and not is_stalled and self._raced > 10 * _FIRST_WORK and 3 * raced < left:
             share = _TRAILING
@@ -53,27 +59,30 @@ class Deduction:
             _UNSOLVED if cost[0] else _LEADING if self._leads else _STALLED if is_stalled else _TRAILING
         )
 
-    def _set_up(self, left: float) -> Deducer | None:
+    def _budget(self, left: float) -> float:
         """A formula may take as long to write as the race has run, and a quarter of what is left."""
-        worker = self._worker
-        budget = min(
-            max(self._raced / _WORK_AN_ENTRY, _FEWEST_ENTRIES), left / 4 / _WORK_AN_ENTRY, _MOST_ENTRIES
-        )
+        earned = max(self._raced / _WORK_AN_ENTRY, _FEWEST_ENTRIES)
+        budget = min(earned, left / 4 / _WORK_AN_ENTRY, _MOST_ENTRIES)
         is_larger = budget > 3 * self._refused or budget == _MOST_ENTRIES > self._refused
-        if self._raced < _FIRST_WORK or not is_larger or worker.problem.infeasible or not worker.running:
-            return None
-        formula = worker.run.shared(f"formula within {budget}", partial(self._encode, budget))
+        return budget if is_larger and self._raced >= _FIRST_WORK else 0
+
+    def _set_up(self, budget: float, is_solved: bool) -> Deducer | None:
+        worker = self._worker
+        formula = worker.run.shared(f"formula within {budget}", partial(self._encode, budget, is_solved))
         if isinstance(formula, Formula):
             return Deducer(worker, formula)
         self._refused = formula
         return None
 
-    def _encode(self, budget: float) -> Formula | float:
-        """The formula, or else a budget that it is known not to fit."""
-        assert self._worker.problem.outline
+    def _encode(self, budget: float, is_solved: bool) -> Formula | float:
+        """The formula, or a budget that it will not fit. The constraints alone can give a first solution."""
+        outline = self._worker.problem.outline
+        assert outline
         try:
-            return encode(self._worker.problem.outline, budget)
-        except TooLarge as refusal:
-            return max(budget, refusal.at_least / 3)
-        except Unfit:
-            return math.inf
+            return encode(outline, budget)
+        except Unfit as refusal:
+            refused = max(budget, refusal.at_least / 3)
+        if refused >= _MOST_ENTRIES and not is_solved and len(outline.levels) > 1:
+            with suppress(Unfit):
+                return encode(outline, budget, with_objectives=False)
+        return refused

@@ -41,7 +41,8 @@ class Deducer:
             values[self.formula.decisions] = incumbent.value[self.formula.choices]
             worker.load(worker.fitted(values))
         self._adopted = min(cost, search.best_cost.tolist())
-        if self._outcome == REFUTED and self.formula.is_exact and search.finished_at < 0:
+        is_valid = self.formula.is_exact and (self.formula.is_in_order or self._adopted[0] > 0)
+        if self._outcome == REFUTED and is_valid and search.finished_at < 0:
             worker.load(values)
             worker.exhausted, search.finished_at, search.limit = True, search.steps, 0
 

@@ -103,7 +103,7 @@ def has_room(solver: Solver) -> bool:
 
 @kernel
 def must_restart(solver: Solver) -> bool:
-    return solver.conflicts >= solver.restart_at or solver.is_full != 0 or not has_room(solver)
+    return solver.conflicts >= solver.restart_at or solver.is_cut_short != 0 or not has_room(solver)
 
 
 @entry

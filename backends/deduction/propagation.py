@@ -1,7 +1,7 @@
 """Narrows ranges by the clauses and rows until nothing more follows, and takes that back."""
 
 from lsm.backends.deduction.solver import NONE, Row, Solver, at_least, holds, least, push, sift_up
-from lsm.backends.engine.search import Search
+from lsm.backends.engine.search import Search, running
 from lsm.compiler.deduction.formula import NOT, VIEW, VIEW_BITS
 from lsm.compiler.native import entry, kernel
 
@@ -97,7 +97,7 @@ def bound_terms(solver: Solver, search: Search, number: int) -> bool:
 @entry
 def propagate(solver: Solver, search: Search) -> int:
     """Rows wait until the clauses, which are cheaper, have nothing more to say."""
-    while not solver.is_full:
+    while not solver.is_cut_short:
         if solver.head < solver.top:
             event = solver.trail[solver.head]
             solver.head += 1
@@ -109,6 +109,7 @@ def propagate(solver: Solver, search: Search) -> int:
                     return CONFLICT
         elif solver.first_queued != NONE:
             number = dequeue(solver)
+            solver.is_cut_short |= not running(search)
             if is_pressing(solver, solver.rows[number]) and not bound_terms(solver, search, number):
                 return CONFLICT
         else:
@@ -139,4 +140,9 @@ def backtrack(solver: Solver, level: int) -> None:
         if solver.place[variable] == NONE:
             sift_up(solver, variable)
     if solver.level > level:
-        solver.head, solver.level, solver.cursor, solver.is_full = min(solver.head, solver.top), level, 0, 0
+        solver.head, solver.level, solver.cursor, solver.is_cut_short = (
+            min(solver.head, solver.top),
+            level,
+            0,
+            0,
+        )

@@ -91,7 +91,7 @@ class Solver(Struct):
     top: int
     level: int
     ground: int
-    is_full: int  # an event was lost for want of room, as when bounds creep along a wide range
+    is_cut_short: int  # the run has ended or the trail is full, as when bounds creep along a wide range
 
     watches: Records[Watch]
     clauses: Records[Clause]
@@ -229,7 +229,7 @@ def at_least(view: int, value: int) -> int:
 def push(solver: Solver, literal: int, reason: int, term: int) -> None:
     """Make true a literal that is neither true nor false."""
     if solver.top == len(solver.trail):
-        solver.is_full = 1
+        solver.is_cut_short = 1
         return
     event, view = solver.trail[solver.top], solver.views[literal & VIEW]
     event.literal, event.before, event.previous = literal, solver.floor[literal & VIEW], view.last

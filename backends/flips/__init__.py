@@ -46,7 +46,9 @@ def is_best_alone(problem: Problem) -> bool:
         return True
     length, uses = round(len(clauses.literal) / len(clauses.price)), lengths(clauses.occurrences[::4])
     is_even = np.count_nonzero(lengths(clauses.start) == length) > 0.99 * len(clauses.price)
-    return bool(length > 2 and (length - 2) * len(uses) > _MOST_REFUTED and is_even and uses.var() < 2 * uses.mean())
+    return bool(
+        length > 2 and (length - 2) * len(uses) > _MOST_REFUTED and is_even and uses.var() < 2 * uses.mean()
+    )
 
 
 def run(worker: Worker, noise: float, probsat: bool, leg: Leg | None = None) -> None:

@@ -5,19 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsm.backends.engine.search import energy
+from lsm.backends.engine.search import Search, energy
 from lsm.backends.engine.states import gene_count
 from lsm.backends.engine.worker import Worker
 from lsm.backends.options import option
 from lsm.backends.parts.common import Varied
 from lsm.backends.parts.metropolis import Walk, metropolis
+from lsm.backends.parts.repertoire import rebalance
 from lsm.compiler.columns import Array
+from lsm.compiler.native import call, entry
 from lsm.dsl.errors import Error
 
 _MELTED = 0.08  # the share of moves tried that go uphill
 _PROBES = 10
 _FALL, _MOST_STAGES = 0.7, 150
-_WORK_A_STEP = 300
 _LADDER_SPAN = 10
 
 
@@ -28,12 +29,12 @@ def survey(worker: Worker, walk: Walk) -> tuple[float, float]:
     walk.temperature, energies = 1e300, []
     for _ in range(_PROBES):
         energies.append(energy(search))
-        _walk_briefly(worker, walk, stage // _PROBES)
+        probe(walk, search, metropolis.load(), stage // _PROBES)
     hot = walk.temperature = max(energies) - min(energies) or 1.0
     for _ in range(_MOST_STAGES):
         walk.uphill = 0
-        steps = _walk_briefly(worker, walk, stage)
-        if walk.uphill > _MELTED * steps:
+        probe(walk, search, metropolis.load(), stage)
+        if walk.uphill > _MELTED * stage:
             hot = walk.temperature
         walk.temperature *= _FALL
         if not walk.uphill:
@@ -43,15 +44,12 @@ def survey(worker: Worker, walk: Walk) -> tuple[float, float]:
     return hot, walk.temperature
 
 
-def _walk_briefly(worker: Worker, walk: Walk, steps: int) -> int:
-    """Returns how many steps there was work for. A hot walk takes even moves that change everything."""
-    search, done = worker.search, 0
-    end = search.work + _WORK_A_STEP * steps
-    while done < steps and search.work < end:
-        burst = min(max(done, walk.burst), steps - done)
-        metropolis(walk, search, burst)
-        done += burst
-    return done
+@entry
+def probe(walk: Walk, search: Search, move_loop: int, steps: int) -> None:
+    """A hot walk takes even moves that change everything, so these must be made rare from the first burst."""
+    for burst in range((steps + walk.burst - 1) // walk.burst):
+        call(move_loop, walk, search, min(walk.burst, steps - burst * walk.burst))
+        rebalance(walk.repertoire, 0.995)
 
 
 def ends(

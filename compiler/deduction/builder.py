@@ -32,7 +32,6 @@ from lsm.compiler.deduction.formula import (
     Clauses,
     Formula,
     Rows,
-    TooLarge,
     Unfit,
     floors,
 )
@@ -93,7 +92,7 @@ class Builder:
 
     def spread(self, counts: Array) -> tuple[Array, Array]:
         """A row's number and 0 .. count - 1 for each row, if there is room for them."""
-        self._spend(0, counts.sum(dtype=np.float64))
+        self.spend(0, counts.sum(dtype=np.float64))
         return owners(offsets_of(counts)), spans(0 * counts, counts)
 
     def values(self, terms: Terms) -> tuple[Array, Array]:
@@ -178,14 +177,14 @@ class Builder:
         self.either(conditions[single] ^ NOT, positive(excess) ^ NOT)
         is_open &= ~single
         nodes, coefs = nodes[is_open[rows]], coefs[is_open[rows]]
-        self._spend(len(nodes))
+        self.spend(len(nodes))
         self.mentioned[nodes] = self.mentioned[(conditions[is_open] & VIEW) >> 1] = True
         offsets = offsets_of(lengths(offsets)[is_open])
         self._rows.append(
             Rows(conditions[is_open], -const[is_open], offsets, 2 * nodes + (coefs < 0), np.abs(coefs))
         )
 
-    def finish(self, decisions: Array, cost: Terms, is_exact: bool) -> Formula:
+    def finish(self, decisions: Array, cost: Terms, is_exact: bool, is_in_order: bool) -> Formula:
         """Merge the tests that ask the same, define them, and number what is mentioned from 0."""
         tests = np.concatenate([np.empty((3, 0), np.int64), *self._tests], axis=1)
         keys = tests[2] << VIEW_BITS | tests[1]
@@ -240,6 +239,7 @@ class Builder:
             number[self.circuit.variable_nodes[decisions]],
             (number[test], number[subject], value),
             is_exact,
+            is_in_order,
         )
 
     def _holds(self, literals: Array) -> Array:
@@ -251,7 +251,7 @@ class Builder:
         if len(clauses.offsets) == 1:
             return
         clauses = clauses.reduced(self._holds(clauses.literals), self._holds(clauses.literals ^ NOT))
-        self._spend(len(clauses.literals))
+        self.spend(len(clauses.literals))
         self.mentioned[(clauses.literals & VIEW) >> 1] = True
         self._clauses.append(clauses)
         facts = clauses.literals[clauses.offsets[:-1][lengths(clauses.offsets) == 1]]
@@ -268,7 +268,7 @@ class Builder:
         outer = Terms(items.node * ~inline, items.coef * ~inline, items.const)
         return Terms.concat([outer, scaled(inner, items.coef[parent])]), join([rows, rows[parent]])
 
-    def _spend(self, amount: int, foreseen: float = 0) -> None:
+    def spend(self, amount: int, foreseen: float = 0) -> None:
         self._spent += amount
         if self._spent + foreseen > self._budget:
-            raise TooLarge(self._spent + foreseen)
+            raise Unfit(self._spent + foreseen)

@@ -5,6 +5,7 @@ exceeds a bound, and is one word with the bound above the view. So of two litera
 implies the lesser, no range is ever expanded, and a Boolean is just a variable from 0 to 1.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,12 +21,10 @@ FALSE = TRUE ^ NOT
 
 
 class Unfit(Exception):
-    """The model has no formula."""
+    """The model has no formula of fewer than `at_least` entries."""
 
-
-class TooLarge(Unfit):
-    def __init__(self, at_least: float) -> None:
-        self.at_least = at_least  # entries
+    def __init__(self, at_least: float = math.inf) -> None:
+        self.at_least = at_least
 
 
 def floors(low: Array, high: Array) -> Array:
@@ -69,4 +68,9 @@ class Formula:
     decisions: Array  # the model's variables that it has
     choices: Array  # their numbers here
     tests: tuple[Array, Array, Array]  # Booleans, and the variable and value whose equality each stands for
-    is_exact: bool  # whether it has just the model's solutions, in the model's order
+    is_exact: bool  # whether it has just the model's solutions
+    is_in_order: bool  # whether its cost ranks them just as the objectives do
+
+    @property
+    def has_cost(self) -> bool:
+        return bool(self.low[-1] < self.high[-1])

@@ -69,12 +69,14 @@ class Entrant:
     def _enter(self, work: float) -> None:
         """Only the arm's first leg has a head start, whichever threads run that and the later ones."""
         worker = self.worker
-        opening = worker.run.shared("first linear leg", lambda: np.array(work))
+        opening, opener = worker.run.shared("first linear leg", lambda: np.array([work, worker.index]))
+        # Which of two threads comes first is a matter of load, which a run under --steps must not heed.
+        opens = opener == worker.index if worker.run.limits.steps is None else opening == work
         if linearised := self.groundwork.linearised():
             worker.load(worker.search.best)
             self.searcher = Searcher(worker, linearised)
             head_start = min(_HEAD_START_SHARE * left(worker), _LONGEST_HEAD_START)
-            if work == opening or work > head_start:
+            if opens or work > head_start:
                 self.searcher.start_afresh(head_start)
 
 

@@ -25,7 +25,10 @@ class Searcher:
     def __init__(self, worker: Worker, linearised: Linearised) -> None:
         self.worker, self.linearised, entries = worker, linearised, len(linearised.program.rows.index)
         self.improver, self.relaxation = new_improver(linearised.program), Relaxation(linearised.program)
-        self._between_reports, self._searched = 5_000_000 + 200 * entries, 0
+        definitions = worker.problem.translation.circuit
+        depth = int(definitions.level.max()) if definitions else 0
+        self._between_reports, self._searched = 5_000_000 + 200 * entries + 150_000 * depth, 0
+        self._values: Array = np.empty(0, np.int64)
         self._relax(max(10_000_000, 600 * entries))
 
     def start_afresh(self, work: float) -> None:
@@ -36,7 +39,7 @@ class Searcher:
         self._place(np.where(program.is_held, self.linearised.to_columns(self._assignment), rounded))
         stall, improver.dive = improver.stall, _DIVE_SHARE * work
         improve(improver, self.worker.search, new_leg(self.worker, work), ENDLESS)
-        self._offer(self._found())
+        self._report()
         improver.stall = stall
 
     def search(self, work: float) -> None:
@@ -48,7 +51,7 @@ class Searcher:
         while improve(improver, worker.search, leg, worker.search.work + self._between_reports):
             former, is_news = self._values, improver.is_news
             if is_news:
-                self._offer(self._found())
+                self._report()
             elif self.linearised.is_partial:
                 self._offer(self._descended())
             if trades and (leader := worker.run.leader().search).best_cost.tolist() < self._cost:
@@ -57,7 +60,7 @@ class Searcher:
             if is_news or self._values is not former:
                 self._place(self.linearised.to_columns(self._assignment))
         if improver.is_news:
-            self._offer(self._found())
+            self._report()
 
     def _relax(self, work: int) -> None:
         self._relaxed = work
@@ -71,10 +74,11 @@ class Searcher:
             if self.improver.stall > self._relaxed:
                 self.start_afresh(2 * self._relaxed)
 
-    def _found(self) -> Array:
+    def _report(self) -> None:
         problem = self.worker.problem
         assignment = self.linearised.to_model(self.improver.part.point, self._assignment)
-        return self.worker.fitted(problem.translation.from_model(assignment, len(problem.sizes)))
+        values = problem.translation.from_model(assignment, len(problem.sizes))
+        self._offer(self.worker.fitted(values), assignment)
 
     def _descended(self) -> Array:
         """The general moves are all that can change the held variables."""
@@ -89,18 +93,22 @@ class Searcher:
     def _walk(self) -> Walk:
         return new_walk(repertoire(self.worker))
 
-    def _offer(self, values: Array) -> None:
+    def _offer(self, values: Array, assignment: Array | None = None) -> None:
         """The whole model has the last word, on what the program leaves out and on rounding."""
         self.worker.load(values)
         if self.worker.search.cost.tolist() <= self._cost:
-            self._keep()
+            self._keep(assignment)
         else:
             self.worker.load(self._values)
 
-    def _keep(self) -> None:
+    def _keep(self, assignment: Array | None = None) -> None:
+        """Note the worker's state. Where definitions are deep, its assignment is slow to work out."""
         search = self.worker.search
+        if assignment is not None:
+            self._assignment = assignment
+        elif not np.array_equal(search.value, self._values):
+            self._assignment = self.worker.problem.translation.to_model(search.value)
         self._values, self._cost = search.value.copy(), search.cost.tolist()
-        self._assignment = self.worker.problem.translation.to_model(self._values)
 
     def _place(self, point: Array) -> None:
         part, rows = self.improver.part, self.linearised.program.rows

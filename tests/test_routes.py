@@ -90,6 +90,22 @@ COVERED = {
         constraint e[b] <= e[a] - d[a, b] for k in V for (a, b) in pairwise(r[k])
         constraint e[r[k][0]] <= 400 - d[0, r[k][0]] for k in V if len(r[k]) > 0
         minimize sum(length) - sum(e) / 50""",
+    "waiting": LOADED
+    + STARTS
+    + """constraint s[b] == max(ready[b], s[a] + 5 + d[a, b]) for k in V for (a, b) in pairwise(r[k])
+        minimize sum(length)""",
+    "waiting at first": LOADED
+    + """var s[c in C]: 0..ready[c] + 150
+        constraint s[b] == max(s[a] + 5 + d[a, b], ready[b]) for k in V for (a, b) in pairwise(r[k])
+        constraint s[r[k][0]] == max(ready[r[k][0]], d[0, r[k][0]]) for k in V if len(r[k]) > 0
+        minimize sum(length)""",
+    "copies": SERVED
+    + """var s[V, c in C]: ready[c]..ready[c] + 150
+        var l[V, c in C]: demand[c]..8 * n // K
+        constraint s[k, a] + 5 + d[a, b] <= s[k, b] and l[k, a] + demand[b] <= l[k, b]
+            for k in V for (a, b) in pairwise(r[k])
+        constraint s[k, r[k][0]] >= d[0, r[k][0]] for k in V if len(r[k]) > 0
+        minimize sum(length)""",
     "bins": LOADED + "minimize sum(k * (load[k] > 0) for k in V)",
 }
 PARTLY = {

@@ -211,5 +211,6 @@ class Router:
         deals.write(values, owner[placed], placed - deals.member_offsets[self.wrecker.deal[placed]])
         starts = (starts - windows["origin"]) * windows["direction"]
         values[variables[variables >= 0]], values[self.side.others] = starts[variables >= 0], others
+        values[self.routes.copies[0]] = values[self.routes.copies[1]]
         values[self.routes.pinned] = worker.problem.space.variables.columns["low"][self.routes.pinned]
         return worker.with_positions(values)

@@ -19,7 +19,7 @@ from lsm.compiler.routes import Routes
 
 def starts_of(routes: Routes) -> Array:
     variables = routes.windows.columns["variable"]
-    return join([variables[variables >= 0], routes.pinned])
+    return join([variables[variables >= 0], routes.pinned, routes.copies[0]])
 
 
 def reads_starts(problem: Problem, routes: Routes) -> bool:

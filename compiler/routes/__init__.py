@@ -53,6 +53,7 @@ class Routes(Structure):
     windows: Records[Window]
     paces: Records[Pace]
     pinned: Array
+    copies: Array  # two rows: variables that lists have of their own, and the starts that they are set to
     tie_offsets: Array
     ties: Records[Tie]
 
@@ -70,7 +71,7 @@ def find(outline: Outline) -> Routes | None:
     members, lists = len(reading.deal_of), len(reading.deals.deal_of)
     windows, paces = Records(Window, len(chains) * members), Records(Pace, len(chains) * lists)
     for number, lags in enumerate(chains):
-        gauges.covered[0] |= lags.covered | lags.tight
+        gauges.covered[0] |= lags.tight
         _fill_windows(windows.columns.reshape(-1, members)[number], reading, lags, scales, gauges.covered)
         own = paces.columns.reshape(-1, lists)[number]
         own["windows"], own["weight"] = number * members, _breadth(chains[0]) / _breadth(lags)
@@ -86,6 +87,7 @@ def find(outline: Outline) -> Routes | None:
         windows,
         paces,
         distinct(join([np.array(lags.pinned) for lags in chains])),
+        _copies(chains),
         *find_ties(reading, chains[0] if chains else None, gauges.covered, scales),
     )
 
@@ -96,6 +98,12 @@ def _scales(outline: Outline) -> Array:
         low, high = outline.analysis.circuit.bounds(outline.levels[level].terms)
         scales[level - 1] = min(scales[level] * (1 + (high - low).sum()), 1e15)
     return scales
+
+
+def _copies(chains: list[Lags]) -> Array:
+    alias = chains[0].alias if chains else np.zeros(0, np.int64)
+    is_copy = (alias != np.arange(len(alias))) & np.isin(alias, join([lags.start for lags in chains]))
+    return np.array([is_copy.nonzero()[0], alias[is_copy]])
 
 
 def _breadth(lags: Lags) -> float:

@@ -3,7 +3,8 @@
 A start may as well be a load on board. One that falls along the list, such as a charge, counts negated.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -25,7 +26,7 @@ class Lags:
     first member and `deadline[k]` for the last, where there are any.
     """
 
-    # Masks of the atoms of H: those that the gaps say, and equations that hold if all starts are earliest.
+    # Masks of the atoms of H: those that its gaps say, and those that hold at all chains' earliest starts.
     covered: Array
     tight: Array
     # By member.
@@ -35,11 +36,18 @@ class Lags:
     low: Array
     high: Array
 
+    alias: Array  # by variable: itself or, for a list's own copy of a start, the variable in `start`
     kind: Array  # by list, or -1 if it has no gaps
     gaps: list[Array] = field(default_factory=list)
     release: dict[int, Array] = field(default_factory=dict)
     deadline: dict[int, Array] = field(default_factory=dict)
     pinned: list[int] = field(default_factory=list)  # variables that releases take to be at their least
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is of inequalities between rising starts, one for each member."""
+        has_copies = (self.alias != np.arange(len(self.alias))).any()
+        return bool((self.direction > 0).all() and not has_copies)
 
 
 def find_lags(reading: Reading) -> list[Lags]:
@@ -50,7 +58,13 @@ def find_lags(reading: Reading) -> list[Lags]:
     finder.add_gaps()
     for lags in finder.chains:
         finder.add_ends(lags)
-    return finder.chains
+        lags.tight[:] &= finder.first_starts_wait(lags)
+
+    def wholly(mask: Array) -> Array:
+        return np.isin(np.arange(len(reading.levels[0])), finder.picks.parent[~mask], invert=True)
+
+    kept = np.any([lags.covered | lags.tight for lags in finder.chains], axis=0)
+    return [replace(lags, covered=wholly(lags.covered), tight=wholly(kept)) for lags in finder.chains]
 
 
 class _Finder:
@@ -62,7 +76,7 @@ class _Finder:
     def add_gaps(self) -> None:
         reading, picks = self.reading, self.picks
         atoms = ((self.role == Fact.NEXT) & ((picks.place < 0) | (picks.member == self.subject))).nonzero()[0]
-        atoms = atoms[reading.vanish_without_next(reading.outline.levels[0].terms[atoms])]
+        atoms = atoms[reading.vanish_without_next(reading.outline.levels[0].terms[picks.parent[atoms]])]
         for deal, some in groups(reading.deal_of[self.subject[atoms]]):
             name, number = picks.chain[atoms[some]], 0
             names = distinct(name[name >= 0])
@@ -77,7 +91,9 @@ class _Finder:
             members, (covered, tight) = len(self.reading.deal_of), np.zeros((2, len(self.role)), bool)
             start, kind = np.full(members, -1), np.full(len(self.deals.deal_of), -1)
             origin, low, high = np.zeros((3, members))
-            self.chains.append(Lags(covered, tight, start, np.ones(members), origin, low, high, kind))
+            self.chains.append(
+                Lags(covered, tight, start, np.ones(members), origin, low, high, self.picks.alias[:-1], kind)
+            )
         return self.chains[number]
 
     def _is_taken(self, variables: Array | int) -> bool:
@@ -111,7 +127,10 @@ class _Finder:
         lags.start[members], lags.direction[members] = starts, direction
         lags.origin[members] = direction * timed[0].origins if timed else 0
         lags.kind[places], is_tight = len(lags.gaps) + kind, True
-        for some in by_kind:
+        for sample, some in zip(samples, by_kind, strict=True):
+            is_tight &= self._take_ready_times(
+                lags.low[members], sample[self.picks.may_wait[sample]], direction
+            )
             table, never_waits = self._table(lags, deal, [limits.facing(-direction) for limits in some])
             lags.gaps.append(table)
             is_tight &= never_waits
@@ -119,9 +138,21 @@ class _Finder:
         lags.covered[atoms], lags.tight[atoms] = ~is_equation, is_equation & is_tight
         return True
 
-    def _limits(self, atoms: Array, size: int) -> list[Limits]:
+    @cached_property
+    def _waiting_picks(self) -> Picks:
+        return Picks(self.reading, waiting=True)
+
+    def _take_ready_times(self, low: Array, atoms: Array, direction: int) -> bool:
+        """Raise the least starts to what equations wait for. Returns whether they wait for just those."""
+        ready = self._limits(atoms, len(low), self._waiting_picks) if len(atoms) else []
+        times = [limits.facing(-direction).data for limits in ready if (limits.own < 0).all()]
+        for data in times:
+            np.maximum(low, np.ceil(data.min(axis=0)), out=low)
+        return sum(map(len, times)) == len(atoms) and all((data == low).all() for data in times)
+
+    def _limits(self, atoms: Array, size: int, picks: Picks | None = None) -> list[Limits]:
         parts = chunks(filled(size, len(atoms)))
-        return [limits for part in parts for limits in self.picks.limits(atoms[part], size)]
+        return [limits for part in parts for limits in (picks or self.picks).limits(atoms[part], size)]
 
     def _tails(self, limits: Limits, deal: int) -> Array:
         tails: Array = self.subject[limits.atoms] - self.deals.member_offsets[deal]
@@ -143,16 +174,28 @@ class _Finder:
             barred = np.where(limits.data > 0, high - low[tails, None] + 1, NEVER)
             np.maximum.at(table, tails, np.ceil(limits.data) if limits.sign else barred)
         for limits in (limits for limits in some if limits.is_equation):
-            tails = self._tails(limits, deal)
-            earliest, exact = np.maximum(table[tails], low - low[tails, None]), limits.data
+            tails, exact = self._tails(limits, deal), limits.data
+            waited = np.where(self.picks.may_wait[limits.atoms, None], NEVER, low - low[tails, None])
+            earliest = np.maximum(table[tails], waited)
             never_waits &= bool(((earliest == exact) | (tails[:, None] == np.arange(len(low)))).all())
         return table, never_waits
+
+    def first_starts_wait(self, lags: Lags) -> bool:
+        """Whether no list's first member may start before `low`, which ready times have raised."""
+        outline = self.reading.outline
+        own = lags.direction * np.where(lags.direction > 0, outline.low[lags.start], outline.high[lags.start])
+        is_raised = (lags.low > own) & (lags.start >= 0)
+        for place, deal in enumerate(self.deals.deal_of.tolist() if is_raised.any() else ()):
+            members = members_of(self.deals, deal)
+            if (is_raised[members] & (lags.release.get(place, NEVER) < lags.low[members])).any():
+                return False
+        return True
 
     def add_ends(self, lags: Lags) -> None:
         reading, picks = self.reading, self.picks
         is_end = np.isin(self.role, (Fact.FIRST, Fact.LAST)) & (picks.place < 0)
         atoms = (is_end & np.isin(picks.chain, lags.start[lags.start >= 0])).nonzero()[0]
-        atoms = atoms[reading.when_empty(reading.outline.levels[0].terms[atoms]) == 0]
+        atoms = atoms[reading.when_empty(reading.outline.levels[0].terms[picks.parent[atoms]]) == 0]
         for deal, some in groups(self.deals.deal_of[self.subject[atoms]]):
             members = members_of(self.deals, deal)
             starts, direction = lags.start[members], int(lags.direction[members][0])

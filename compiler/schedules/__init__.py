@@ -34,7 +34,7 @@ def find(outline: Outline) -> Schedule | None:
 def _find(outline: Outline) -> Schedule | None:
     points, levels = Points(outline), [atoms.terms for atoms in outline.levels]
     along = find_lags(Reading(outline, outline.measures)) if outline.measures else []
-    lags = next((lags for lags in along if (lags.direction > 0).all() and lags.covered.any()), None)
+    lags = next((lags for lags in along if lags.is_plain), None)
     if lags:
         points.add(points.circuit.variable_nodes[lags.start[lags.start >= 0]], np.ones(1))
     resources, declared = declared_resources(points, levels[0])

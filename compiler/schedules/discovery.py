@@ -45,12 +45,15 @@ def may_have_schedule(outline: Outline) -> bool:
 
 def add_contenders(points: Points, clauses: Clauses) -> None:
     """Variables that are ordered both ways, each under some condition, take turns on something."""
-    circuit, sums = points.circuit, points.sums(clauses.conditions, *clauses.addends)
+    circuit = points.circuit
+    low, high = circuit.bounds(Terms.nodes(np.arange(len(circuit)), True))
+    is_switch, is_conditional = high - low == 1, lengths(clauses.offsets)[clauses.clause] > 1
+    if not (is_switch.any() or is_conditional.any()):
+        return
+    sums = points.sums(clauses.conditions, *clauses.addends)
     eligible = points.is_free[sums.node] | (points.stride[sums.node] > 0)
     (one, rise), (other, fall) = (points.widest(sums, eligible & (s * sums.coef > 0)) for s in (1, -1))
-    low, high = circuit.bounds(Terms.nodes(sums.node, True))
-    is_conditional = lengths(clauses.offsets)[clauses.clause] > 1
-    is_conditional[sums.row[high - low == 1]] = True
+    is_conditional[sums.row[is_switch[sums.node]]] = True
     rows = is_conditional & (one > 0) & (other > 0)
     one, other, ratio = one[rows], other[rows], (rise / np.where(rows, -fall, 1))[rows]
     rows = np.isin(one * len(circuit) + other, other * len(circuit) + one) & points.is_free[one]

@@ -106,6 +106,10 @@ COVERED = {
             for k in V for (a, b) in pairwise(r[k])
         constraint s[k, r[k][0]] >= d[0, r[k][0]] for k in V if len(r[k]) > 0
         minimize sum(length)""",
+    "late or skipped": "constraint Disjoint(r)\n"
+    + STARTS
+    + TRAVEL
+    + "minimize sum(length) - 9 * sum(load) + sum(max(0, s[c] - 120) for c in C)",
     "bins": LOADED + "minimize sum(k * (load[k] > 0) for k in V)",
 }
 PARTLY = {

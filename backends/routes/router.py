@@ -151,7 +151,8 @@ class Router:
         fleet.stop[lists["base"][owner[placed]] + rank[placed]], fleet.owner[:] = placed, owner
         if self.side.exists:
             verdict.review(self.judge, self.worker.search, 0)
-            starts = fleet.timings.columns["early"]
+            is_placed = np.tile(owner != NOBODY, fleet.chains)
+            starts = np.where(is_placed, fleet.timings.columns["early"], fleet.windows.columns["open"])
             side.value[:] = self._values(fleet.owner, fleet.rank, starts, others)
             define(self.side.definer, side, 1)
             reset(side)

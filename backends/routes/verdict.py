@@ -46,6 +46,23 @@ def side_slack(judge: Judge) -> float:
 
 
 @kernel
+def start_at(fleet: Fleet, chain: int, member: int) -> float:
+    """A member that is in no list starts when its window opens."""
+    at = chain * len(fleet.owner) + member
+    return fleet.windows[at].open if fleet.owner[member] == NOBODY else fleet.timings[at].early
+
+
+@kernel
+def tell_starts(judge: Judge, member: int) -> None:
+    fleet = judge.fleet
+    for chain in range(fleet.chains):
+        window = fleet.windows[chain * len(fleet.owner) + member]
+        if window.variable >= 0:
+            start = start_at(fleet, chain, member) - window.origin
+            put(judge.side, window.variable, int(window.direction * start))
+
+
+@kernel
 def tell_side(judge: Judge, place: int) -> None:
     """Add a list's facts and starts to the side search's move."""
     fleet, definer, route = judge.fleet, judge.definer, judge.fleet.routes[place]
@@ -53,12 +70,7 @@ def tell_side(judge: Judge, place: int) -> None:
     for rank in range(route.length):
         member = fleet.stop[route.base + rank]
         definer.line[rank] = member - deal.first_member
-        for chain in range(fleet.chains):
-            at = chain * len(fleet.owner) + member
-            window = fleet.windows[at]
-            if window.variable >= 0:
-                start = fleet.timings[at].early - window.origin
-                put(judge.side, window.variable, int(window.direction * start))
+        tell_starts(judge, member)
     definer.length = route.length
     call(definer.describe, definer, judge.side, judge.deal[place], place - deal.first_list)
 
@@ -68,8 +80,10 @@ def tell_dropped(judge: Judge, place: int) -> None:
     fleet, definer, route = judge.fleet, judge.definer, judge.fleet.routes[place]
     deal, definer.length = definer.deals[judge.deal[place]], 0
     for rank in range(route.former if deal.leading == deal.lists else 0):
-        if fleet.owner[fleet.saved_stop[route.saved + rank]] == NOBODY:
-            definer.line[definer.length] = fleet.saved_stop[route.saved + rank] - deal.first_member
+        member = fleet.saved_stop[route.saved + rank]
+        if fleet.owner[member] == NOBODY:
+            tell_starts(judge, member)
+            definer.line[definer.length] = member - deal.first_member
             definer.length += 1
     if definer.length:
         call(definer.describe, definer, judge.side, judge.deal[place], deal.lists)
@@ -123,8 +137,8 @@ def keep_if_best(judge: Judge, search: Search) -> None:
         judge.best_harm, judge.best_cost, judge.best_peak, judge.is_news = harm, cost, peak, 1
         for member in range(len(fleet.owner)):
             judge.best_owner[member], judge.best_rank[member] = fleet.owner[member], fleet.rank[member]
-        for member in range(len(fleet.timings)):
-            judge.best_start[member] = fleet.timings[member].early
+            for chain in range(fleet.chains):
+                judge.best_start[chain * len(fleet.owner) + member] = start_at(fleet, chain, member)
         for index in range(len(judge.others)):
             judge.best_others[index] = side.value[judge.others[index]]
         search.work += len(fleet.owner) // 2

@@ -132,7 +132,7 @@ def _fill_windows(windows: Array, reading: Reading, lags: Lags, scales: Array, c
         rate = late.coef * np.where(kind == Op.HINGE, terms.coef, 1) * scales[level]
         windows["rate"][owner[atoms]] = rate[atoms]
         due = np.where(kind[atoms] == Op.HINGE, -late.const[atoms] / late.coef[atoms], low[owner[atoms]])
-        windows["due"][owner[atoms]] = lags.origin[owner[atoms]] + due
+        windows["due"][owner[atoms]] = lags.origin[owner[atoms]] + np.maximum(due, low[owner[atoms]])
         covered[level][atoms] = True
 
 

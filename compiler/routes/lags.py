@@ -129,7 +129,7 @@ class _Finder:
         lags.kind[places], is_tight = len(lags.gaps) + kind, True
         for sample, some in zip(samples, by_kind, strict=True):
             is_tight &= self._take_ready_times(
-                lags.low[members], sample[self.picks.may_wait[sample]], direction
+                lags.low[members], lags.high[members], sample[self.picks.may_wait[sample]], direction
             )
             table, never_waits = self._table(lags, deal, [limits.facing(-direction) for limits in some])
             lags.gaps.append(table)
@@ -142,12 +142,12 @@ class _Finder:
     def _waiting_picks(self) -> Picks:
         return Picks(self.reading, waiting=True)
 
-    def _take_ready_times(self, low: Array, atoms: Array, direction: int) -> bool:
+    def _take_ready_times(self, low: Array, high: Array, atoms: Array, direction: int) -> bool:
         """Raise the least starts to what equations wait for. Returns whether they wait for just those."""
         ready = self._limits(atoms, len(low), self._waiting_picks) if len(atoms) else []
         times = [limits.facing(-direction).data for limits in ready if (limits.own < 0).all()]
         for data in times:
-            np.maximum(low, np.ceil(data.min(axis=0)), out=low)
+            np.clip(np.ceil(data.min(axis=0)), low, high, out=low)
         return sum(map(len, times)) == len(atoms) and all((data == low).all() for data in times)
 
     def _limits(self, atoms: Array, size: int, picks: Picks | None = None) -> list[Limits]:

@@ -71,7 +71,8 @@ class Points:
 
     def windows(self) -> Array:
         """By node, the earliest and the latest time of a variable."""
-        ends, nodes = np.full((2, len(self.circuit)), [[-np.inf], [np.inf]]), self.circuit.variable_nodes
+        ends = np.full((2, len(self.circuit)), [[-np.inf], [np.inf]])
+        nodes = self.circuit.variable_nodes[: len(self._domains[0])]  # groups' spare members have none
         ends[:, nodes] = self.stride[nodes] * self._domains
         return ends
 

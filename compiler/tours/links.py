@@ -50,6 +50,8 @@ class Links:
 
 
 def find_links(outline: Outline) -> Links | None:
+    if outline.groups.spares:
+        return None
     return _edges(outline) if outline.analysis.circuit.graphs else _successors(outline)
 
 

@@ -103,6 +103,7 @@ LANDINGS = """
 
 VARIANTS = {
     "landings": LANDINGS,
+    "spare values": LANDINGS + " var gate[0..2]: 0..7 constraint AllDifferent(gate) minimize sum(gate)",
     "one runway": LANDINGS.replace("1..2", "1..1"),
     "tardiness": f"{PLAIN} minimize sum(j * max(0, e[j, 4] - 8 * j) for j in J)",
     "earliness": f"{PLAIN} minimize sum(abs(e[j, 4] - 12 * j) for j in J)",

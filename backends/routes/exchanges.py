@@ -1,8 +1,9 @@
 """Moves that cut one or two routes and join the pieces anew, priced from running sums along the routes."""
 
 from lsm.backends.engine.search import Search
-from lsm.backends.routes.fleet import NOBODY, Fleet, arc, charge, energy_of, link, pace_of, touch
+from lsm.backends.routes.fleet import NOBODY, Fleet, arc, charge, energy_of, link, pace_of
 from lsm.backends.routes.timing import arrival, timing_of, warp_onward, window_of
+from lsm.backends.routes.trials import touch
 from lsm.backends.routes.verdict import Judge, side_slack
 from lsm.compiler.native import Indices, Records, Struct, call, entry, kernel
 from lsm.compiler.proximity.state import below, random_bits

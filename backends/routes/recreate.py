@@ -3,19 +3,10 @@
 import math
 
 from lsm.backends.engine.search import Search
-from lsm.backends.routes.fleet import (
-    NOBODY,
-    energy_change,
-    flat_charge,
-    insert,
-    link,
-    member_at,
-    ordered_charge,
-    restore,
-    touch,
-)
+from lsm.backends.routes.fleet import NOBODY, flat_charge, link, member_at, ordered_charge
 from lsm.backends.routes.ruin import FEW_LISTS, SETTLED, SHORT_LIST, Wrecker, offer_place
 from lsm.backends.routes.timing import delay, timely_ranks
+from lsm.backends.routes.trials import energy_change, insert, restore, touch
 from lsm.backends.routes.verdict import side_slack
 from lsm.compiler.native import call, entry, kernel
 from lsm.compiler.proximity.state import below, random_bits

@@ -5,7 +5,8 @@ This is slack induction by string removals (Christiaens and Vanden Berghe, 2020)
 
 from lsm.backends.engine.idioms import shuffle
 from lsm.backends.engine.search import Search
-from lsm.backends.routes.fleet import NOBODY, Route, cut, touch
+from lsm.backends.routes.fleet import NOBODY, Route
+from lsm.backends.routes.trials import cut, touch
 from lsm.backends.routes.verdict import Judge
 from lsm.compiler.native import Bytes, Indices, Reals, Records, Struct, entry, kernel
 from lsm.compiler.proximity.state import below, random_bits, uniform

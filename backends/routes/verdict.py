@@ -4,7 +4,8 @@ import math
 
 from lsm.backends.engine.definer import Definer, put
 from lsm.backends.engine.search import Search, accept, discard, price
-from lsm.backends.routes.fleet import NOBODY, Fleet, end_trial, energy_change, restore
+from lsm.backends.routes.fleet import NOBODY, Fleet
+from lsm.backends.routes.trials import end_trial, energy_change, restore
 from lsm.compiler.native import Indices, Integers, Reals, Struct, call, entry, kernel
 from lsm.compiler.routes.gauges import HARD, SOFT
 
@@ -29,7 +30,6 @@ class Judge(Struct):
 
     best_cost: float
     best_harm: float
-    best_peak: float
     best_owner: Indices
     best_rank: Indices
     best_start: Reals
@@ -129,12 +129,11 @@ def keep_if_best(judge: Judge, search: Search) -> None:
     harm += side.cost[0] - side.constants[0] if side.violated else 0.0
     if harm > judge.best_harm:
         return
-    peak = highest_peak(judge)
-    cost = judge.cost + judge.peak_price * peak
+    cost = judge.cost + judge.peak_price * highest_peak(judge)
     for level in range(1, len(side.cost)):
         cost += side.scale[level] * side.cost[level]
     if harm < judge.best_harm or cost < judge.best_cost - 1e-13 * abs(cost):
-        judge.best_harm, judge.best_cost, judge.best_peak, judge.is_news = harm, cost, peak, 1
+        judge.best_harm, judge.best_cost, judge.is_news = harm, cost, 1
         for member in range(len(fleet.owner)):
             judge.best_owner[member], judge.best_rank[member] = fleet.owner[member], fleet.rank[member]
             for chain in range(fleet.chains):

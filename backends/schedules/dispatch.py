@@ -95,11 +95,8 @@ def allow_choices(shop: Shop) -> None:
 
 def outlook(shop: Shop, work: float) -> int:
     """How many points to look at for each place, in a run of so much work."""
-    return int(
-        min(
-            _WIDEST, min(_MOST_LOOKS, _LOOK_SHARE * max(work, 0)) / (len(shop.points) + len(shop.task_of)) + 1
-        )
-    )
+    looks = min(_MOST_LOOKS, _LOOK_SHARE * max(work, 0))
+    return int(min(_WIDEST, looks / (len(shop.points) + len(shop.task_of)) + 1))
 
 
 def _charged_points(shop: Shop) -> Array:

@@ -144,10 +144,8 @@ def can_open(survey: Survey, shop: Shop, size: int) -> bool:
     first = shop.seats[survey.block[0]]
     start = shop.time[first.point] + shop.tasks[first.task].offset
     for place in range(1, size):
-        if (
-            survey.head[place] + survey.clock[place] + shop.tasks[shop.seats[survey.block[place]].task].offset
-            < start
-        ):
+        task = shop.tasks[shop.seats[survey.block[place]].task]
+        if survey.head[place] + survey.clock[place] + task.offset < start:
             return True
     return False
 
@@ -169,10 +167,8 @@ def survey_block(survey: Survey, shop: Shop, state: State, seat: int, size: int)
     clock, last = 0.0, size - 1
     for place in range(last, -1, -1):
         survey.block[place], survey.clock[place] = seat, clock
-        survey.head[place], survey.tail[place] = (
-            head_apart(shop, seat) - clock,
-            tail_apart(shop, seat) + clock,
-        )
+        survey.head[place] = head_apart(shop, seat) - clock
+        survey.tail[place] = tail_apart(shop, seat) + clock
         clock, seat = clock - shop.amount[shop.seats[seat].arc], shop.seats[seat].previous
     has_setups = shop.tasks[shop.seats[survey.block[0]].task].row >= 0
     opens, closes = has_setups or can_open(survey, shop, size), has_setups or can_close(survey, shop, size)
@@ -180,13 +176,8 @@ def survey_block(survey: Survey, shop: Shop, state: State, seat: int, size: int)
         if not (opens if anchor == 0 else closes if anchor == last else has_setups):
             continue
         step, head, tail, both = 1 if anchor < last else -1, NEVER, NEVER, NEVER
-        reach = (
-            last
-            if anchor == 0
-            else last - opens
-            if anchor == last
-            else min(last - 1 - anchor, _LONGEST_INNER_MOVE)
-        )
+        outer = last if anchor == 0 else last - opens
+        reach = outer if anchor == 0 or anchor == last else min(last - 1 - anchor, _LONGEST_INNER_MOVE)
         state.work += 25 * reach + 15
         for distance in range(1, reach + 1):
             other = anchor + step * distance

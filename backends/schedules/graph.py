@@ -72,16 +72,10 @@ def graph_of(schedule: Schedule) -> Graph:
     for may_turn in (is_guarded | (schedule.longest_lags <= 0), ~is_forced):
         if len(order) < count:
             in_cycle = np.ones(count, bool)
-            in_cycle[order] = in_cycle[sorted_points(count, arcs.target[~is_back], arcs.source[~is_back])] = (
-                False
-            )
-            is_back |= (
-                may_turn
-                & ~is_forced
-                & in_cycle[arcs.source]
-                & in_cycle[arcs.target]
-                & (arcs.source >= arcs.target)
-            )
+            in_cycle[order] = False
+            in_cycle[sorted_points(count, arcs.target[~is_back], arcs.source[~is_back])] = False
+            closes = in_cycle[arcs.source] & in_cycle[arcs.target] & (arcs.source >= arcs.target)
+            is_back |= may_turn & ~is_forced & closes
             order = sorted_points(count, arcs.source[~is_back], arcs.target[~is_back])
 
     # A point that just follows another, such as an end, is never so late that it pulls that one along.

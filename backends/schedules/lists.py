@@ -62,11 +62,8 @@ def deal_out(lists: Lists, shop: Shop, values: Integers) -> None:
 def show_lists(lists: Lists, shop: Shop, afresh: int) -> None:
     """Add to the side's move the facts of all lists, or of those that the move has changed."""
     for index in range(2 * shop.reseats):
-        task = (
-            shop.reseated[3 * (index >> 1) + 1]
-            if index & 1
-            else shop.seats[shop.reseated[3 * (index >> 1)]].task
-        )
+        at = 3 * (index >> 1)
+        task = shop.reseated[at + 1] if index & 1 else shop.seats[shop.reseated[at]].task
         machine = shop.tasks[task].resource - shop.first_ring
         if task and 0 <= machine < len(lists.is_stale):
             lists.is_stale[machine] = 1

@@ -84,11 +84,8 @@ def admit_child(population: Population, ledger: Ledger) -> None:
     else:
         own = merit_of(population, ledger, child)
         for member in range(1, child):
-            worst = (
-                member
-                if merit_of(population, ledger, member) > merit_of(population, ledger, worst)
-                else worst
-            )
+            if merit_of(population, ledger, member) > merit_of(population, ledger, worst):
+                worst = member
         if own > merit_of(population, ledger, worst):
             return
         left = larger(1 - progress(population.horizon, ledger.search), 0.0)

@@ -84,11 +84,8 @@ def reorder(proposer: Proposer, shop: Shop, state: State) -> bool:
     point, other = shop.order[place], shop.order[bound]
     if len(proposer.restless) and below(state, 2):
         keeps_time = proposer.sticks and shop.points[point].gains_by_waiting
-        set_floor(
-            shop,
-            point,
-            shop.time[other] + shop.points[other].offset - shop.points[point].offset if keeps_time else NEVER,
-        )
+        time = shop.time[other] + shop.points[other].offset - shop.points[point].offset
+        set_floor(shop, point, time if keeps_time else NEVER)
     if bound != place:
         drag(shop, point, bound)
     return bound != place

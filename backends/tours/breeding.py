@@ -112,12 +112,8 @@ def mate(breeding: Breeding, trip: int, other: int) -> int:
     children, child.bound = 0, slack + breeding.leeway
     for cycle in range(cycles.count):
         is_small = cycles.start[cycle + 1] - cycles.start[cycle] <= breeding.longest
-        if (
-            is_small
-            and cycles.change[cycle] < slack + breeding.leeway
-            and running(search)
-            and children < _CHILDREN
-        ):
+        is_promising = is_small and cycles.change[cycle] < child.bound
+        if is_promising and running(search) and children < _CHILDREN:
             trial = trials[children]
             trial.cycle, trial.more, trial.merit = cycle, below(search, breeding.more + 1), 0.0
             trial.random, children = search.random, children + 1

@@ -27,11 +27,8 @@ def free_side(greedy: Greedy, city: int, side: int) -> int:
     """Where in `link` the city can take an arc, or -1."""
     if greedy.link[2 * city + side] < 0:
         return 2 * city + side
-    return (
-        2 * city + 1 - side
-        if greedy.link[2 * city + 1 - side] < 0 and not greedy.chains.costs.directed
-        else -1
-    )
+    other = 2 * city + 1 - side
+    return other if greedy.link[other] < 0 and not greedy.chains.costs.directed else -1
 
 
 @kernel

@@ -133,10 +133,8 @@ def meddle(kicks: Kicks) -> int:
     if is_pair and below(search, 2):
         city, other = other, city
     side = below(search, 2)
-    kicks.cut[0], kicks.cut[1] = (
-        beside(ring, other, 1) if side else other,
-        city if side else beside(ring, city, 1),
-    )
+    kicks.cut[0] = beside(ring, other, 1) if side else other
+    kicks.cut[1] = city if side else beside(ring, city, 1)
     if way == 1:
         kicks.cut[2] = wander(chains, city, _WALK)
     else:

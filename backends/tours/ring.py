@@ -107,9 +107,8 @@ def lay_out(ring: Ring) -> None:
 def list_by_place(ring: Ring, backwards: int) -> None:
     for number in range(ring.used):
         block = ring.blocks[number]
-        origin, sign = (
-            (ring.size - 1 - block.origin, -block.sign) if backwards else (block.origin, block.sign)
-        )
+        origin = ring.size - 1 - block.origin if backwards else block.origin
+        sign = -block.sign if backwards else block.sign
         for slot in range(block.low, block.high + 1):
             ring.order[origin + sign * slot] = ring.city[slot]
     ring.work += ring.size // 2

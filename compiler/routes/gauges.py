@@ -93,23 +93,15 @@ class _Finder:
         member, parts = reading.subject[variable[atoms]], [NO_PARTS]
         for deal, rows in groups(reading.deal_of[member]):
             some, lists = terms[atoms[rows]], deals.lists[deal]
-            costs = (
-                reading.tabulate(some.node, lists + deals.spare[deal]) * some.coef[:, None]
-                + some.const[:, None]
-            )
+            costs = reading.tabulate(some.node, lists + deals.spare[deal])
+            costs = costs * some.coef[:, None] + some.const[:, None]
             if deals.spare[deal] and level:
                 costs -= costs[:, -1:]
             elif deals.spare[deal]:
                 self.required[member[rows][costs[:, -1] > 0]] = True
             row, seat = costs[:, :lists].nonzero()
-            parts.append(
-                Parts(
-                    deals.list_offsets[deal] + seat,
-                    filled(ONE, len(row)),
-                    member[rows][row],
-                    costs[row, seat],
-                )
-            )
+            place = deals.list_offsets[deal] + seat
+            parts.append(Parts(place, filled(ONE, len(row)), member[rows][row], costs[row, seat]))
         if len((whole := Parts.concat(parts)).row):
             zero, rule = np.zeros(self.count), filled(LINEAR if level else HARD, self.count)
             self._add(_Found(np.arange(self.count), rule, zero, zero, zero + 1, zero, whole.times(scale)))
@@ -173,10 +165,8 @@ class _Finder:
         kind = np.select(
             [is_more, is_member, role == Fact.FIRST, role == Fact.LAST], [EACH, ONE, HEAD, TAIL], -1
         )
-        kind[is_total], key[is_total] = (
-            np.where(measures.of_pairs[totals], ARCS, MEMBERS),
-            measures.origin[totals],
-        )
+        kind[is_total] = np.where(measures.of_pairs[totals], ARCS, MEMBERS)
+        key[is_total] = measures.origin[totals]
         key = np.where((kind == HEAD) | (kind == TAIL), items.node, key * ~is_more)
         fits = np.bincount(rows[kind < 0], minlength=len(terms)) == 0
         return fits, const + np.bincount(rows, shift, len(terms)), Parts(rows, kind, key, coef)

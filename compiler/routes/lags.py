@@ -81,10 +81,11 @@ class _Finder:
             name, number = picks.chain[atoms[some]], 0
             names = distinct(name[name >= 0])
             names = names[np.argsort(-reading.outline.high[names], kind="stable")][:_MOST_CHAINS]
-            # Constraints without a start, which bar some neighbours, go with the first chain.
+            # Constraints without a start, which bar some neighbours, go with the first chain if they fit.
             for wanted in names.tolist() or [-1]:
-                own = (name == wanted) | ((name < 0) & (number == 0))
-                number += self._add_deal(number, deal, atoms[some][own])
+                own, bars = name == wanted, (name < 0) & (number == 0) & (wanted >= 0)
+                is_added = bars.any() and self._add_deal(number, deal, atoms[some][own | bars])
+                number += bool(is_added) or self._add_deal(number, deal, atoms[some][own])
 
     def _chain(self, number: int) -> Lags:
         if number == len(self.chains):

@@ -54,10 +54,8 @@ def bends_of(points: Points, atoms: Terms) -> Bends:
     )
     bent = shape.nonzero()[0]
     arguments, offsets = circuit.arguments(inner.node[bent])
-    argument, weight = (
-        inner.replaced(bent, arguments[offsets[:-1]]),
-        atoms.coef * np.where(shape, inner.coef, 1),
-    )
+    argument = inner.replaced(bent, arguments[offsets[:-1]])
+    weight = atoms.coef * np.where(shape, inner.coef, 1)
     atom = join([np.arange(len(atoms)), (op == Op.ABS).nonzero()[0]])
     sign, argument = np.where(np.arange(len(atom)) < len(atoms), 1, -1), argument[atom]
     argument = Terms(argument.node, sign * argument.coef, sign * argument.const)
@@ -77,6 +75,5 @@ def charges_of(points: Points, bends: Bends, level: int, is_broken: Array) -> tu
     gated = bends.gate.symbolic.nonzero()[0]
     weight = bends.weight * np.where(bends.shape == STEP, 1, rows.scale)
     shift = rows.lag.waived(gated, bends.gate[gated])
-    return Charges(filled(level, len(point)), point, bends.shape, weight, slope, shift)[
-        covered[bends.atom]
-    ], covered
+    charges = Charges(filled(level, len(point)), point, bends.shape, weight, slope, shift)
+    return charges[covered[bends.atom]], covered

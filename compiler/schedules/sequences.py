@@ -32,10 +32,8 @@ def sequences_of(circuit: Circuit, deals: Deals, lags: Lags | None) -> tuple[Seq
     owner = np.where(seats > 1, deals.facts.get(Fact.OWNER, len(circuit.sizes)) + np.arange(len(deal)), -1)
 
     counts = deals.members[deals.deal_of]
-    machine, member = (
-        np.arange(len(counts)).repeat(counts),
-        spans(deals.member_offsets[deals.deal_of], counts),
-    )
+    machine = np.arange(len(counts)).repeat(counts)
+    member = spans(deals.member_offsets[deals.deal_of], counts)
     length, high, setups = np.zeros(len(member)), np.full(len(deal), np.inf), {}
     tables = [_split(gaps) for gaps in lags.gaps] if lags else []
     for number in range(len(counts) if lags else 0):

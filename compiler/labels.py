@@ -48,7 +48,7 @@ def value_of(labels: Labels, variable: int, label: int) -> int:
 
 def find_labels(grounded: Grounded, variables: int) -> Labels:
     arrays = [array for array in grounded.arrays if array.kind == "member" and not array.domain.shared]
-    domains = Records(Domain, variables)
+    domains = Records(Domain, variables if arrays else 0)
     listed, rising, used = [np.empty(0, np.int64)], [np.empty(0, np.int64)], 0
     for array in arrays:
         domain, entries = array.domain, domains.columns[array.first :][: array.count]
@@ -61,6 +61,6 @@ def find_labels(grounded: Grounded, variables: int) -> Labels:
             )
             entries["origin"], entries["size"] = used + domain.offsets[:-1], domain.sizes
             used += len(listed[-1])
-    if not arrays or not (used or domains.columns["origin"].any()):
+    if not (used or domains.columns["origin"].any()):
         return Labels(domains=0)
     return Labels(domains=domains, listed=np.concatenate(listed), rising=np.concatenate(rising))

@@ -29,7 +29,7 @@ def clashing(clash, test):
 
 
 # Each keeps the answer's shape and domains, and breaks a constraint. Some families have none to break.
-FREE = {"maxcut", "machines"}
+FREE = {"maxcut", "machines", "cohorts"}
 CORRUPTIONS = dict.fromkeys(FAMILIES.keys() - FREE, lambda _, answer: answer[:1] * len(answer)) | {
     "sat": lambda data, x: falsified(data["clauses"][0], x),
     "maxsat": lambda data, x: falsified(data["hard_clauses"][0], x),

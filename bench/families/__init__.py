@@ -4,6 +4,7 @@ from bench.families import (
     binpacking,
     bounded_tree,
     carseq,
+    cohorts,
     coloring,
     commitment,
     covering,
@@ -86,6 +87,7 @@ _MODULES = (
     covering,
     seating,
     ranking,
+    cohorts,
 )
 
 FAMILIES = {module.FAMILY.name: module.FAMILY for module in _MODULES}

@@ -125,6 +125,13 @@ def _permutations(circuit: Circuit) -> Candidates:
 def _all_different(circuit: Circuit, hard: Terms) -> Candidates:
     atoms = all_different_atoms(circuit, hard)
     items, all_offsets = circuit.arguments(hard.node[atoms])
+    # Most that cannot be groups, such as the diagonals of queens, show it by their first two items.
+    one, other = items[all_offsets[:-1]], items[np.minimum(all_offsets[:-1] + 1, all_offsets[1:] - 1)]
+    if (
+        is_unlike := one.symbolic & other.symbolic & ((one.const != other.const) | (one.coef != other.coef))
+    ).any():
+        atoms = atoms[~is_unlike]
+        items, all_offsets = circuit.arguments(hard.node[atoms])
     live, is_given = items[items.symbolic], ~items.symbolic
     given, given_row = items.const[is_given], owners(all_offsets)[is_given]
     offsets = offsets_of(sum_rows(items.symbolic, all_offsets))

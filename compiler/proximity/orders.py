@@ -131,7 +131,7 @@ def _of_members(analysis: Analysis, members: Array, terms: Terms, costs: Array) 
     """Add to `costs` a table of `order[i]` and `order[j]` that is summed over all i < j. Gives its terms."""
     support, size = analysis.support, len(members)
     first, second = support.first[terms.node].astype(np.int64), support.second[terms.node]
-    rows = np.flatnonzero(np.isin(first, members) & np.isin(second, members))
+    rows: Array = np.flatnonzero(np.isin(first, members) & np.isin(second, members))
     if 2 * len(rows) != size * (size - 1) or not is_sorted(members) or np.ptp(terms.coef[rows]):
         return rows[:0]
     if np.ptp(support.shape[terms.node[rows]]) or len(

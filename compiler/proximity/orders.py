@@ -131,7 +131,7 @@ def _of_members(analysis: Analysis, members: Array, terms: Terms, costs: Array) 
     """Add to `costs` a table of `order[i]` and `order[j]` that is summed over all i < j. Gives its terms."""
     support, size = analysis.support, len(members)
     first, second = support.first[terms.node].astype(np.int64), support.second[terms.node]
-    rows: Array = np.flatnonzero(np.isin(first, members) & np.isin(second, members))
+    rows = np.flatnonzero(np.isin(first, members) & np.isin(second, members))
     if 2 * len(rows) != size * (size - 1) or not is_sorted(members) or np.ptp(terms.coef[rows]):
         return rows[:0]
     if np.ptp(support.shape[terms.node[rows]]) or len(
@@ -156,7 +156,8 @@ def _of_positions(analysis: Analysis, inverse: int, terms: Terms, costs: Array) 
 
     def cost(gap: int) -> Array:
         is_inside = (linear.low[rows] <= step * gap) & (step * gap <= linear.high[rows])
-        return np.where(is_inside, linear.inside[rows], linear.outside[rows])
+        found: Array = np.where(is_inside, linear.inside[rows], linear.outside[rows])
+        return found
 
     before, after = cost(-1), cost(1)
     fits = (one >= 0) & (other < size) & (forms.coef[at + 1] == -step)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from bench import rules
 from bench.family import Data, Family
 from bench.peers.peer import is_installed
 from bench.runs import OURS, Run, compiled, run_ours, run_peer
@@ -35,7 +36,8 @@ def contest(family: Family, data: Data, plan: Plan) -> Iterator[Run]:
     if plan.includes(OURS):
         model = compiled(family, data)
         for share in (1,) if family.goal == "satisfy" else plan.shares:
-            for seed in range(plan.seeds):
+            is_judged = share in rules.judged_shares(family) or len(plan.shares) == 1
+            for seed in range(plan.seeds if is_judged else 1):
                 limit = share * plan.limit
                 ours.append(run_ours(family, data, model, limit, seed, threads=plan.threads, **plan.options))
                 yield ours[-1]

@@ -2,6 +2,7 @@
 
 import math
 
+from bench.family import Family
 from bench.peers import cpsat
 from bench.results import Contest
 from bench.runs import OURS
@@ -10,6 +11,16 @@ SHARE = 0.5
 """lsm must reach in this share of the time what a peer reaches in all of it."""
 SHARE_AGAINST_CPSAT = 0.1
 SHARES = (SHARE_AGAINST_CPSAT, SHARE, 1)
+
+
+def share_against(peer: str) -> float:
+    return SHARE_AGAINST_CPSAT if peer == cpsat.NAME else SHARE
+
+
+def judged_shares(family: Family) -> set[float]:
+    """The shares of the time on which the rule or a floor rests."""
+    whole = {1} if family.floors or family.goal == "satisfy" else set()
+    return {share_against(peer.name) for peer in family.peers} | whole
 
 
 def floor_holds(contest: Contest) -> bool | None:
@@ -33,8 +44,7 @@ def comparisons(contest: Contest) -> dict[str, tuple[float, float]]:
         if contest.family.goal == "satisfy":
             ours, allowed = contest.median(OURS), SHARE * contest.median(peer)
         else:
-            share = SHARE_AGAINST_CPSAT if peer == cpsat.NAME else SHARE
-            ours, allowed = contest.median(OURS, share), contest.median(peer)
+            ours, allowed = contest.median(OURS, share_against(peer)), contest.median(peer)
         if ours is not None and min(ours, allowed) < math.inf:
             pairs[peer] = ours, allowed
     return pairs

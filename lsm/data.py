@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lsm.compiler.ground.inputs import EdgeList
+from lsm.compiler.ground.inputs import EdgeList, RepeatedKey
 from lsm.compiler.ground.nested import PLAIN_INTEGER
 from lsm.dsl.errors import DataError
 from lsm.dsl.syntax import GRAPH_TYPES, Param
@@ -16,7 +16,7 @@ from lsm.readers import FORMATS, find_format, json_data, npy
 from lsm.readers.instance import Instance
 from lsm.readers.source import FilePath, Source, quote, suffix_of
 from lsm.sheets import files, frames, offers
-from lsm.sheets.binding import is_single
+from lsm.sheets.binding import SheetTable, is_single
 from lsm.sheets.offers import Params
 from lsm.sheets.sheet import Sheet
 
@@ -41,18 +41,35 @@ class Argument:
     text: str
 
 
-def gather(
-    declared: Iterable[Param], batches: Iterable[Data | Instance], named: Mapping[str, object]
-) -> dict[str, object]:
+class Gathered(dict[str, object]):
     """All data by name. A named value overrides the batches, which must not overlap."""
-    params = {param.name: param for param in declared}
-    data: dict[str, object] = {}
-    for batch in batches:
-        for name, value in _read_batch(batch, params).items():
-            if name in data:
-                raise DataError(f"data for {name!r} is given twice")
-            data[name] = value
-    return data | _resolve_all(named, params)
+
+    def __init__(
+        self, declared: Iterable[Param], batches: Iterable[Data | Instance], named: Mapping[str, object]
+    ) -> None:
+        self._params = params = {param.name: param for param in declared}
+        self._sources: dict[str, object] = {}
+        for batch in batches:
+            for name, value in _read_batch(batch, params).items():
+                if name in self:
+                    raise DataError(f"data for {name!r} is given twice")
+                self[name], self._sources[name] = (
+                    value,
+                    batch.get(name) if isinstance(batch, Mapping) else batch,
+                )
+        self.update(_resolve_all(named, params))
+        self._sources |= named
+
+    def located(self, error: DataError) -> DataError:
+        """An error of grounding points at the model. This one also says where the data came from."""
+        if isinstance(error, RepeatedKey) and isinstance(table := self.get(error.table), SheetTable):
+            return table.locate(error)
+        name = next((name for name, param in self._params.items() if param.place == error.place), "")
+        source = self._sources.get(name)
+        path = source.text if isinstance(source, Argument) else source
+        if isinstance(path, str | os.PathLike) and suffix_of(path) and os.path.isfile(path):
+            return DataError(f"in {os.fspath(path)}, {error.message}", error.place)
+        return error
 
 
 def holds_only_data(path: FilePath) -> bool:

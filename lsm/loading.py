@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 from lsm import models
 from lsm.compiler.ground import ground
-from lsm.compiler.ground.inputs import RepeatedKey
-from lsm.data import Data, gather, holds_only_data
+from lsm.data import Data, Gathered, holds_only_data
 from lsm.dsl import parse
 from lsm.dsl.errors import DataError, ModelError, suggest
 from lsm.model import Model
@@ -17,7 +16,6 @@ from lsm.readers import find_format
 from lsm.readers.instance import Instance
 from lsm.readers.source import FilePath, Source
 from lsm.settings import DEFAULT_MAX_TERMS, whole_number
-from lsm.sheets.binding import SheetTable
 
 
 class Origin(NamedTuple):
@@ -97,12 +95,11 @@ def build(
         return FlatModel(source, limit)
     functions = _functions(named, "functions" in declared)
     blocks = () if "blocks" in declared else _blocks(named.pop("blocks", None))
-    given = gather(program.params, [*origin.instances, *data], named)
+    given = Gathered(program.params, [*origin.instances, *data], named)
     try:
         grounded = ground(program, given, limit, functions, blocks)
-    except RepeatedKey as repeated:
-        table = given.get(repeated.table)
-        raise (table.locate(repeated) if isinstance(table, SheetTable) else repeated) from None
+    except DataError as error:
+        raise given.located(error) from error.__cause__
     if grounded.lists:
         from lsm.compiler.linking import relinked
 

@@ -124,7 +124,7 @@ def test_a_planners_own_sheets_are_read():
         ("variable,index,value\nx,1,2\ny,,1\n", r"no value for x\[2\]"),
         ("variable,index,value\nz,1,2\n", "row 2.*no variable 'z'"),
         ("variable,value\nx,1\n", "needs a column"),
-        ("a,b\n1,2\n", "has no values for x, y"),
+        ("a,b\n1,2\n", "there are no values for x, y"),
     ],
 )
 def test_a_bad_sheet_is_refused_with_its_place(text, cause):

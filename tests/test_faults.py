@@ -306,6 +306,14 @@ def test_a_faulty_assignment_names_its_file(text):
             use(path)
 
 
+def test_faulty_data_names_its_file():
+    model, path = "param n: int  param w[1..2]: int", text_file("a.json", '{"w": [1, 2.5]}')
+    with pytest.raises(lsm.DataError, match=r"1:21: in a\.json, w\[2\] must be an integer"):
+        lsm.compile(model, path, n=1)
+    with pytest.raises(lsm.DataError, match="1:7: n must be an integer"):
+        lsm.compile(model, path, n=0.5)
+
+
 def test_a_whole_tour_is_pinned_in_terms_that_grow_with_its_length():
     model = lsm.compile("var tour: permutation(0..499)  minimize tour[0] - tour[9]", max_terms=100_000)
     tour = list(range(500))[::-1]

@@ -189,3 +189,16 @@ def test_a_kill_leaves_the_best_so_far(tmp_path):
             process.kill()
     saved = json.loads((tmp_path / "best.json").read_text())
     assert lsm.compile(TOUR, n=500).check(saved).objective == saved["objective"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "variable,day,value\nx,1.0,7.0\nx,2.0,3.0\ny,,20.0",
+        "Plan for May\n\nvariable,day,value\nx,1,7\nx,2,3\ny,,20",
+    ],
+)
+def test_a_plan_may_come_back_with_a_title_or_with_points(text, tmp_path):
+    (path := tmp_path / "plan.csv").write_text(text)
+    model = lsm.compile("var x[1..2]: {3, 7, 8}  var y: 0..99")
+    assert model.check(path).values == {"x": {"1": 7, "2": 3}, "y": 20}

@@ -24,6 +24,7 @@ from lsm.export.text import marked
 from lsm.sheets.kinds import truth_of
 from lsm.sheets.sheet import spell
 
+_POINT_ZERO = re.compile(r"^(-?[0-9]+)[.,]0{1,2}$")
 _INTEGER = re.compile(r"[+-]?[0-9]{1,19}")
 
 
@@ -49,7 +50,9 @@ class Lookup:
         if not self.width:
             return None if key else 0
         entry = self._entries.get(texts := tuple(map(as_text, key)))
-        return self._respelt_entries.get(texts) if entry is None else entry
+        if entry is None:
+            entry = self._respelt_entries.get(texts, self._respelt_entries.get(tuple(map(_whole, texts))))
+        return entry
 
     def rank(self, entry: int, value: Any) -> int | None:
         domain = self.array.domain
@@ -59,8 +62,12 @@ class Lookup:
             return None if truth is None else int(truth)
         if domain.low is None:
             exact = self._ranks.get((parent, value)) if type(value) is int else None
-            return self._ranks.get((parent, as_text(value))) if exact is None else exact
-        if (number := value if type(value) is int else _number(as_text(value))) is None:
+            if exact is None:
+                exact = self._ranks.get(
+                    (parent, text := as_text(value)), self._ranks.get((parent, _whole(text)))
+                )
+            return exact
+        if (number := value if type(value) is int else _number(_whole(as_text(value)))) is None:
             return None
         first, step, size = self._ranges[parent]
         rank, rest = divmod(number - first, step)
@@ -113,6 +120,11 @@ class Lookup:
 
 def as_text(value: Any) -> str:
     return str(value) if type(value) in (str, int) else spell(as_cell(value))
+
+
+def _whole(text: str) -> str:
+    """Programs write 3 as 3.0 in a column that has an empty cell."""
+    return _POINT_ZERO.sub(r"\1", text)
 
 
 def _number(text: str) -> int | None:

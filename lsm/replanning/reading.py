@@ -4,7 +4,7 @@ import csv
 import json
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import chain, product
@@ -26,7 +26,8 @@ from lsm.readers.source import Source, quote, suffix_of
 from lsm.result import Result
 from lsm.sheets.files import SUFFIXES, read_sheets
 from lsm.sheets.frames import frame_sheet, is_frame, is_series, is_unlabelled
-from lsm.sheets.sheet import Cells, Sheet, matches, spell
+from lsm.sheets.headers import below_titles
+from lsm.sheets.sheet import Cells, Sheet, extent, matches, spell
 
 _PIN = re.compile(r"\s*([^\W\d]\w*)\s*((?:\[(?:\"[^\"]*\"|[^\]])*\]\s*)*)=(.*)", re.DOTALL)
 _BRACKETED = re.compile(r"\[((?:\"[^\"]*\"|[^\]])*)\]")
@@ -149,7 +150,7 @@ def _of_sheets(model: Grounded, sheets: list[Sheet]) -> Iterator[Entry]:
     """A sheet belongs to the variable that it is named after. A lone one may have any name."""
     arrays = {array.name: array for array in model.arrays}
     titles = {title: name for name, title in sheet_titles(list(arrays)).items()}
-    sheets, is_used = [sheet.headed() for sheet in sheets if sheet.top_rows], False
+    sheets, is_used = [_headed(sheet, arrays) for sheet in sheets if sheet.top_rows], False
     for sheet in sheets:
         names = [titles.get(sheet.title)]
         if len(sheets) == 1:
@@ -162,9 +163,14 @@ def _of_sheets(model: Grounded, sheets: list[Sheet]) -> Iterator[Entry]:
             continue
         is_used = True
     if not is_used:
-        where = sheets[0].name.partition(", sheet")[0] if sheets else "this file"
         advice = f"name a sheet after its variable, or head the columns '{FIRST}', ..., '{LAST}'"
-        raise DataError(f"{where} has no values for {', '.join(arrays) or 'any variable'}; {advice}")
+        raise DataError(f"there are no values for {', '.join(arrays) or 'any variable'}; {advice}")
+
+
+def _headed(sheet: Sheet, names: Iterable[str]) -> Sheet:
+    """A first row that is as wide as the sheet is its header, whatever names its cells may hold."""
+    has_title = extent(sheet.top) < sheet.width
+    return (below_titles(sheet, [FIRST, LAST, *names]) if has_title else sheet).headed()
 
 
 def _of_all(model: Grounded, sheet: Sheet) -> Iterator[Entry]:

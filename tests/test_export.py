@@ -37,6 +37,7 @@ var link[G.edges]: bool
 var ragged[i in 1..2, j in 1..i, {"p", "q"}]: i..5
 var order: permutation(Names)
 var route[1..3]: list(1..4)
+constraint a != 2 for r in route for (a, b) in pairwise(r)  # or else their order would not be searched
 output rows = [(n, summary) for n in Names]
 output half = 0.5
 """

@@ -10,10 +10,11 @@ from scipy import optimize
 import lsm
 from lsm.backends import linear
 from lsm.backends.engine.run import Limits, Run
-from lsm.backends.linear.branching import branch_and_bound, new_tree
-from lsm.backends.linear.prices import Relaxation
+from lsm.backends.linear.branching import branch_and_bound
+from lsm.backends.linear.relaxation import Relaxation
 from lsm.backends.linear.searcher import Searcher
 from lsm.backends.linear.subproblem import extract, new_subproblem
+from lsm.backends.linear.tree import new_tree
 from lsm.compiler.columns import owners
 from lsm.compiler.linear import linearise
 
@@ -233,3 +234,17 @@ def test_the_race_uses_it_and_stays_repeatable(optimum, monkeypatch):
     assert starts
     assert one.objective == [optimum]
     assert (one.values, one.stats["steps"]) == (other.values, other.stats["steps"])
+
+
+def test_nodes_that_are_put_off_are_not_lost():
+    rng = np.random.default_rng(3)
+    use = rng.integers(1, 1000, (4, 24))
+    source = """
+        param use[0..3, 0..23], limit[0..3], gain[0..23]: int
+        var x[0..23]: bool
+        constraint sum(use[r, c] * x[c] for c in 0..23) <= limit[r] for r in 0..3
+        maximize sum(gain[c] * x[c] for c in 0..23)
+    """
+    model = lsm.compile(source, use=use, limit=use.sum(1) // 2, gain=use.sum(0) + rng.integers(200, size=24))
+    program = linearise(model.grounded).program
+    assert program.cost @ by_branching(model, program, 0) == round(by_scipy(program, program.is_integer).fun)

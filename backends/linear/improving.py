@@ -8,9 +8,10 @@ import math
 
 from lsm.backends.engine.legs import Leg, progress
 from lsm.backends.engine.search import Search
-from lsm.backends.linear.branching import Tree, branch_and_bound, new_tree
+from lsm.backends.linear.branching import branch_and_bound
 from lsm.backends.linear.neighbourhoods import DIVE, Kind, Picker, new_picker, pick
 from lsm.backends.linear.subproblem import Subproblem, extract, new_subproblem, violation
+from lsm.backends.linear.tree import Tree, new_tree
 from lsm.compiler.linear.program import Program
 from lsm.compiler.native import Struct, call, entry, kernel
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lsm.backends.engine.search import Search
-from lsm.backends.linear.prices import Relaxation
+from lsm.backends.linear.relaxation import Relaxation
 from lsm.backends.linear.subproblem import Subproblem, violation
 from lsm.compiler.columns import reduce_rows
 from lsm.compiler.native import Bytes, Indices, Reals, Records, Struct, entry, kernel

@@ -8,7 +8,7 @@ from lsm.backends.engine.legs import left, new_leg
 from lsm.backends.engine.worker import ENDLESS, Worker
 from lsm.backends.linear.improving import improve, new_improver
 from lsm.backends.linear.neighbourhoods import guide
-from lsm.backends.linear.prices import Relaxation
+from lsm.backends.linear.relaxation import Relaxation
 from lsm.backends.parts.metropolis import Walk, metropolis, new_walk
 from lsm.backends.parts.repertoire import repertoire
 from lsm.compiler.columns import Array, sum_rows

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from lsm.backends.engine.search import Search
-from lsm.backends.linear.simplex import Tableau, new_tableau, spend
+from lsm.backends.linear.tableau import Tableau, new_tableau, spend
 from lsm.compiler.linear.program import Program
 from lsm.compiler.native import Bytes, Indices, Reals, Struct, entry, kernel
 from lsm.compiler.proximity.state import uniform

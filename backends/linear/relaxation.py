@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from lsm.backends.engine.search import Search, running
-from lsm.backends.linear.simplex import spend
+from lsm.backends.linear.tableau import spend
 from lsm.compiler.columns import Array, reduce_rows
 from lsm.compiler.linear.program import Matrix, Program
 from lsm.compiler.native import Reals, Struct, entry, kernel

@@ -189,3 +189,9 @@ def test_a_cost_that_leaves_an_objective_out_proves_no_optimum(deduce):
         deduce("var x[1..3]: 0..9 constraint sum(x) >= 5 maximize sqrt(sum(x)) - x[1]", 500).status
         == "feasible"
     )
+
+
+@pytest.mark.parametrize("objective", ["2**60 - x - y", "abs(2**59 * (big - 2**62) + 1) - x - y"])
+def test_no_optimum_is_claimed_among_costs_that_doubles_confuse(deduce, objective):
+    source = f"var x, y: 0..3 var big: 2**62 + 1..2**62 + 1 constraint x + 2 * y <= 5 minimize {objective}"
+    assert deduce(source, 500).status == "feasible"

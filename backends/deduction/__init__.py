@@ -15,7 +15,8 @@ from lsm.compiler.deduction import encode
 from lsm.compiler.deduction.formula import Formula, Unfit
 
 # Its share of the time: while there is no solution, and by whose the best one is.
-_UNSOLVED, _LEADING, _STALLED, _TRAILING = 0.4, 0.65, 0.15, 0.05
+_UNSOLVED, _LEADING, _STALLED, _TRAILING = 0.4, 0.55, 0.15, 0.05
+_FALLING = 0.8  # a round that takes H down to this share of it may well end in a solution
 _FIRST_WORK = 4e6  # what the race gets to itself, which is about what the smallest formula takes to write
 _WORK_AN_ENTRY, _FEWEST_ENTRIES, _MOST_ENTRIES = 250, 150_000, 2_000_000
 _SLICE = 6.1e7  # the most work between reports
@@ -45,7 +46,8 @@ class Deduction:
             self.share = 0
             return
         before, is_stalled = cost, cost >= self._record
-        if cost[0] == 0 and not is_stalled and self._raced > 10 * _FIRST_WORK and 3 * raced < left:
+        is_gaining = cost[0] < _FALLING * self._record[0] if cost[0] else not is_stalled
+        if is_gaining and self._raced > 10 * _FIRST_WORK and 3 * raced < left:
             share = _TRAILING
         work = min(raced * share / (1 - share), left)
         slices = math.ceil(work / _SLICE)

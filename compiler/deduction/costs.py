@@ -7,7 +7,7 @@ from lsm.compiler.columns import Array, filled, join, reduce_rows
 from lsm.compiler.deduction.builder import Builder, always, scaled
 from lsm.compiler.deduction.formula import NOT, WIDEST, Unfit
 from lsm.compiler.structure.analysis import Analysis, Forms
-from lsm.compiler.structure.atoms import Atoms
+from lsm.compiler.structure.atoms import EXACT, Atoms
 from lsm.compiler.structure.linear import linear_atoms
 
 _DECIMALS, _RESOLUTION = 4, 2.0**20
@@ -53,6 +53,9 @@ def price(builder: Builder, analysis: Analysis, objectives: list[Atoms]) -> tupl
             return _bounded(builder, items), False
         items = Terms.concat([scaled(items, int(spread)), addends])
         is_exact &= bool(scale[0] == 1 and not is_real.any() and not (forms.coef % 1).any())
+        is_exact &= (
+            abs(atoms.constant) < EXACT / 4
+        )  # or the search's doubles could not tell better from worse
     return _bounded(builder, items), is_exact
 
 

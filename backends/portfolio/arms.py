@@ -17,7 +17,7 @@ from lsm.backends.parts import cooling, penalty, relaxation
 from lsm.backends.parts.cooling import Range, Style
 from lsm.backends.parts.metropolis import Walk, new_walk
 from lsm.backends.parts.repertoire import repertoire
-from lsm.backends.portfolio import conflicts, multilevel
+from lsm.backends.portfolio import conflicts, kicks, multilevel
 from lsm.backends.weighting import Weighting, new_weighting, search_by_weights
 from lsm.compiler.columns import Array, offsets_of, reduce_rows, spans
 from lsm.compiler.lower import Problem
@@ -181,6 +181,10 @@ def _coarsen(kit: Kit, known: Range | None, work: float) -> None:
     kit.multilevel.run(work)
 
 
+def _kick(kit: Kit, known: Range | None, work: float) -> None:
+    kicks.run_leg(kit.worker, kit.walk, new_leg(kit.worker, work))
+
+
 def _tabu(kit: Kit, known: Range | None, work: float) -> Range | None:
     conflicts.run_leg(kit.worker, new_leg(kit.worker, work))
     return known
@@ -232,6 +236,7 @@ def _general_arms(problem: Problem) -> list[Arm]:
     return [
         *(squeezes if _has_bounds(problem) else ()),
         *anneals,
+        *([Arm("kicks", _kick)] if kicks.applies(problem) else []),
         *(cores if relaxation.applies(problem) else ()),
         Arm("weighting", _weigh),
     ]

@@ -11,6 +11,8 @@ from typing import Any, TypeAlias, TypeVar, dataclass_transform
 from lsm.dsl.errors import Place
 
 GRAPH_TYPES = ("graph", "digraph")
+OPPOSITES = {"==": "!=", "<": ">=", ">": "<=", "in": "not in"}
+OPPOSITES |= {opposite: operator for operator, opposite in OPPOSITES.items()}
 _T = TypeVar("_T")
 
 

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 import lsm
-from lsm.compiler.ground import lets
+from lsm.compiler.circuit import Terms, store
+from lsm.compiler.ground import ground, lets
+from lsm.dsl import parse
 
 PERIODS = 40
 MODEL = """
@@ -83,3 +85,18 @@ def test_values_and_bounds_are_those_of_the_waves(first, step, monkeypatch):
 def test_a_fault_late_in_the_chain_is_reported(step, message):
     with pytest.raises(lsm.ModelError, match=message):
         compiled("x[t]", step)
+
+
+@pytest.mark.parametrize(
+    ("first", "step"), [*UNROLLED, *IN_WAVES, ("x[t] / 1", "s[t - 1] * (x[t] + 0.5) * 1e30")]
+)
+def test_a_chain_has_the_same_values_a_node_at_a_time(first, step, monkeypatch):
+    source = MODEL.format(last=PERIODS - 1, first=first, step=step)
+    circuit = ground(parse(source), {"d": np.arange(PERIODS) % 9}).circuit
+    assignment = np.random.default_rng(0).integers(0, 10, PERIODS)
+    monkeypatch.setattr(store, "DEEP", 0)
+    values = []
+    for thin in (0, 10**6):
+        monkeypatch.setattr(store, "_THIN", thin)
+        values.append(circuit.evaluate(assignment).of(Terms.nodes(np.arange(len(circuit)), real=True)))
+    assert (values[0] == values[1]).all()

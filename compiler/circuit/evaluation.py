@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import math
+import operator
+from collections.abc import Callable
+from functools import partial, reduce
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,6 +26,25 @@ from lsm.compiler.foreign.routine import LEADING
 
 if TYPE_CHECKING:
     from lsm.compiler.circuit.store import Batch, Circuit
+
+
+_IN_PYTHON: dict[int, Callable[[list[Any]], Any]] = {
+    Op.SUM: partial(reduce, operator.add),
+    Op.MAX: max,
+    Op.ANY: max,
+    Op.HINGE: lambda items: max(items[0], 0),
+    Op.ABS: lambda items: abs(items[0]),
+    Op.STEP: lambda items: items[0] > 0,
+    Op.ZERO: lambda items: items[0] == 0,
+    Op.EXCEEDS: lambda items: items[0] > items[1],
+    Op.EXCESS: lambda items: items[0] if items[0] > items[1] else 0,
+    Op.FLOOR: lambda items: items[0] // 1,
+    Op.MULTIPLY: lambda items: items[0] * items[1],
+    Op.DIVIDE: lambda items: items[1] and items[0] / items[1],
+    Op.FLOOR_DIVIDE: lambda items: items[1] and items[0] // items[1],
+    Op.MODULO: lambda items: items[1] and items[0] % items[1],
+    Op.SELECT: lambda items: items[1] if items[0] else items[2],
+}
 
 
 def read(words: Array, real: Array) -> Array:
@@ -67,12 +90,34 @@ class Values:
         self._circuit = circuit
         self._words = np.zeros(len(circuit), np.int64)
         self._words[circuit.variable_nodes] = assignment
-        for batch in circuit.batches(wanted):
-            if batch.op is not Op.VECTOR:
-                self._words[batch.nodes] = self._compute(batch).view(np.int64)
+        chain = circuit.thin_chain(wanted)
+        for batch in circuit.batches(wanted & ~chain):
+            self._settle(batch)
+        if chain.any():
+            self._walk(chain.nonzero()[0].tolist())
 
     def of(self, terms: Terms) -> Array:
         return self._circuit.affine(terms, self._words)
+
+    def _settle(self, batch: Batch) -> None:
+        if batch.op is not Op.VECTOR:
+            self._words[batch.nodes] = self._compute(batch).view(np.int64)
+
+    def _walk(self, nodes: list[int]) -> None:
+        """A node at a time, which on a recurrence is dozens of times as quick as a level at a time."""
+        circuit = self._circuit
+        words: list[Any] = [self._words.data, self._words.view(np.float64).data]
+        ops, real, takes_floats = circuit.op.data, circuit.real.data, circuit.real_arguments.data
+        first, arity, edges = circuit.first.data, circuit.arity.data, circuit.edge_views()
+        for node in nodes:
+            if operation := _IN_PYTHON.get(ops[node]):
+                child, coef, const = edges[takes_floats[node]]
+                span = range(first[node], first[node] + arity[node])
+                items = [coef[at] * words[real[child[at]]][child[at]] + const[at] for at in span]
+                if math.isfinite(sum(items)) and math.isfinite(value := operation(items)):
+                    words[real[node]][node] = value if real[node] else int(value)
+                    continue
+            self._settle(circuit.batch(np.array([node])))
 
     def _compute(self, batch: Batch) -> Array:
         circuit = self._circuit

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -32,6 +33,7 @@ from lsm.compiler.foreign import Routine
 
 # Only recurrences have more levels than this. What looks into nodes leaves such deep ones as they are.
 DEEP = 40
+_THIN = 60  # arguments, which take Python as long as a level takes NumPy
 
 
 @dataclass
@@ -271,11 +273,24 @@ class Circuit:
             nodes, keys = nodes.take(order), keys.take(order)
             del order
         for start, stop in pairwise(runs(keys).tolist()):
-            kind, alike = keys.item(start) % 256, nodes[start:stop]
-            for part in chunks(self.arity.take(alike)):
-                indices, offsets = self._edges_of(alike[part])
-                arguments = self.edges(indices, bool(kind & 1))
-                yield Batch(Op(kind // 4), alike[part], arguments, offsets, bool(kind & 2))
+            for part in chunks(self.arity.take(alike := nodes[start:stop])):
+                yield self.batch(alike[part])
+
+    def batch(self, nodes: Array) -> Batch:
+        """Of nodes that are all of one kind."""
+        (edges, offsets), one = self._edges_of(nodes), nodes.item(0)
+        arguments = self.edges(edges, self.real_arguments.item(one))
+        return Batch(Op(self.op.item(one)), nodes, arguments, offsets, self.real.item(one))
+
+    def thin_chain(self, wanted: Array) -> Array:
+        """The mask's deep nodes, if they have only a few arguments for each level; or else none."""
+        deep: Array = wanted & (self.level > DEEP)
+        levels = self.level[deep].max(initial=0) - DEEP
+        return deep if self.arity[deep].sum() <= _THIN * levels else np.zeros(len(self), bool)
+
+    def edge_views(self) -> list[list[Any]]:
+        """For Python's loops: the (node, coef, const) of integer arguments, and then those of floats."""
+        return [[pool.items.data for pool in pools] for pools in self._edges]
 
     def kinds(self, nodes: Array) -> Array:
         """For each node `4 * op + 2 * real + real_arguments`."""
@@ -310,7 +325,7 @@ class Circuit:
     def _descend(self, stack: list[int], through: memoryview, seen: memoryview) -> None:
         """Finish `reachable` a node at a time, which on a long thin chain is far quicker than by arrays."""
         first, arity, real = self.first.data, self.arity.data, self.real_arguments.data
-        edges = [pools[0].items.data for pools in self._edges]
+        edges = [views[0] for views in self.edge_views()]
         while stack:
             if through[node := stack.pop()]:
                 for child in edges[real[node]][first[node] : first[node] + arity[node]]:

@@ -10,17 +10,16 @@ from lsm.compiler.columns import Array
 from lsm.compiler.explain.evaluation import attempt, evaluate, indices, plain
 from lsm.compiler.ground.coercion import as_condition
 from lsm.compiler.ground.frames import Frame
-from lsm.compiler.ground.loops import Turns, bind
+from lsm.compiler.ground.loops import Turns
+from lsm.compiler.ground.patterns import bind
 from lsm.compiler.ground.sequences import as_collection, capacity
 from lsm.compiler.ground.values import Arrays, Lists, Ranges
 from lsm.compiler.ground.world import World
 from lsm.dsl import syntax
 from lsm.dsl.printing import unparse
-from lsm.dsl.syntax import Expression, Program
+from lsm.dsl.syntax import OPPOSITES, Expression, Program
 
 _MOST_SIDES, _MOST_OPERANDS, _LONGEST_VALUE, _DEEPEST = 4, 50, 100, 12
-_OPPOSITES = {"==": "!=", "<": ">=", ">": "<=", "in": "not in"}
-_OPPOSITES |= {opposite: operator for operator, opposite in _OPPOSITES.items()}
 
 Violation = dict[str, Any]
 
@@ -83,7 +82,7 @@ class _Finder:
                     should = truth == (wanted == (node.operators == ("==",)))
                     self.visit(frame.child(rows), test, should, owners[rows], depth)
             case syntax.Comparison(operands=(left, right), operators=(operator,)):
-                self._record(frame, left, operator if wanted else _OPPOSITES[operator], right, owners)
+                self._record(frame, left, operator if wanted else OPPOSITES[operator], right, owners)
             case syntax.Comparison():
                 for pair, sign, place in zip(
                     pairwise(node.operands), node.operators, node.places, strict=True

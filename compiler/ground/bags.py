@@ -14,8 +14,6 @@ from lsm.compiler.ground.walks import walk_along
 from lsm.dsl import syntax
 from lsm.dsl.syntax import Expression
 
-_UNORDERED = {"sum", "min", "max", "len", "AllDifferent", "NoOverlap", "NoOverlap2D", "Cumulative"}
-
 
 def call(node: syntax.Call, frame: Frame) -> Value | None:
     """None unless it is such a call."""
@@ -33,11 +31,12 @@ def call(node: syntax.Call, frame: Frame) -> Value | None:
             # Order counts only where an item could be undefined.
             items, deferred = gather(frame, source.item, source.clauses, ordered=False)
             return None if deferred else quantify(frame, items, [], every=node.name == "all")
-    if node.name not in _UNORDERED or (others and node.name != "Cumulative"):
+    built_in = BUILT_INS[node.name]
+    if not built_in.takes_bag or (others and built_in.most is None):  # as in min(a, b)
         return None
     value = _bag(frame, source)
     first = value if node.name == "len" else bag_of(frame, value)
-    return BUILT_INS[node.name].function(frame, first, *map(frame.evaluate, others))
+    return built_in.function(frame, first, *map(frame.evaluate, others))
 
 
 def _bag(frame: Frame, node: Expression) -> Value:

@@ -8,17 +8,7 @@ import numpy as np
 
 from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import Array
-from lsm.compiler.ground import (  # noqa: F401 (some only register their functions)
-    bags,
-    comparison,
-    connectivity,
-    functions,
-    indexing,
-    ordering,
-    partitions,
-    rectangles,
-    scheduling,
-)
+from lsm.compiler.ground import bags, comparison, indexing
 from lsm.compiler.ground.arithmetic import finite, operate
 from lsm.compiler.ground.assertions import evaluate_text
 from lsm.compiler.ground.calls import call_function

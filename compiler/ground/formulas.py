@@ -1,35 +1,22 @@
 """A condition's proximity as a formula in the model's own terms, for people to read."""
 
+from collections import ChainMap
 from dataclasses import dataclass, replace
 
+from lsm.compiler.ground.registry import BUILT_INS, MEASURES
 from lsm.dsl import syntax
 from lsm.dsl.errors import Place
-from lsm.dsl.syntax import Expression
+from lsm.dsl.syntax import OPPOSITES, Expression
 
 # What formulas use besides the language's own functions.
-MEANINGS = {
-    "h": "the proximity of a condition",
-    "repeats": "the number of items less the number of distinct values",
-    "components": "the number of components that the chosen edges leave, among the chosen nodes",
-    "loose": "the number of ends of chosen edges at nodes that are not chosen",
-    "misplaced": "how far each member is from being in just one list, summed",
-    "shared": "the number of items less the number of distinct ones, over all the lists",
-    "mismatches": "the fewest places in which the items differ from a row",
-    "overlap": "the total length by which pairs of tasks overlap",
-    "overlap_area": "the total area by which pairs of rectangles overlap",
-    "overload": "the use above the capacity, summed over time",
-}
-_MEASURES = {
-    "AllDifferent": "repeats",
-    "Table": "mismatches",
-    "Partition": "misplaced",
-    "Disjoint": "shared",
-    "NoOverlap": "overlap",
-    "NoOverlap2D": "overlap_area",
-    "Cumulative": "overload",
-}
-_OPPOSITES = {"==": "!=", "<": ">=", ">": "<=", "in": "not in"}
-_OPPOSITES |= {opposite: operator for operator, opposite in _OPPOSITES.items()}
+MEANINGS = ChainMap(
+    MEASURES,
+    {
+        "h": "the proximity of a condition",
+        "components": "the number of components that the chosen edges leave, among the chosen nodes",
+        "loose": "the number of ends of chosen edges at nodes that are not chosen",
+    },
+)
 
 
 @dataclass(frozen=True)
@@ -75,9 +62,9 @@ class Formulas:
     def _comparison(
         self, place: Place, a: Expression, operator: str, b: Expression, holds: bool
     ) -> Expression:
-        operator = operator if holds else _OPPOSITES[operator]
+        operator = operator if holds else OPPOSITES[operator]
         if place not in self.numeric or operator == "!=":
-            return syntax.Comparison(place, (a, b), (_OPPOSITES[operator],), (place,))
+            return syntax.Comparison(place, (a, b), (OPPOSITES[operator],), (place,))
         gap = _chain(b, "-", a) if ">" in operator else _chain(a, "-", b)
         if operator == "==":
             return _call("abs", gap)
@@ -86,8 +73,8 @@ class Formulas:
 
 
 def _of_global(call: syntax.Call) -> Expression | None:
-    if call.name in _MEASURES:
-        return replace(call, name=_MEASURES[call.name])
+    if call.name in BUILT_INS and (measure := BUILT_INS[call.name].measure):
+        return replace(call, name=measure)
     if call.name not in ("Tree", "Connected"):
         return None
     (graph, edges, *among), one = call.arguments, syntax.Literal(call.place, 1)

@@ -68,7 +68,7 @@ def _numbers(frame: Frame, items: Items) -> Terms:
     return numbers
 
 
-@built_in("sum(items)")
+@built_in("sum(items)", takes_bag=True)
 def _sum(frame: Frame, collection: Value) -> Value:
     world, items = frame.world, _items(frame, collection)
     return finite(
@@ -107,8 +107,8 @@ def _extreme(sign: int, frame: Frame, *arguments: Value) -> Value:
     return Condition.of(best) if isinstance(values, Condition) else Numbers(best)
 
 
-built_in("min(items, ...)")(partial(_extreme, 1))
-built_in("max(items, ...)")(partial(_extreme, -1))
+built_in("min(items, ...)", takes_bag=True)(partial(_extreme, 1))
+built_in("max(items, ...)", takes_bag=True)(partial(_extreme, -1))
 
 
 @built_in("any(conditions)")
@@ -121,7 +121,7 @@ def _all(frame: Frame, collection: Value) -> Value:
     return quantify(frame, _items(frame, collection), [], every=True)
 
 
-@built_in("len(items)")
+@built_in("len(items)", takes_bag=True)
 def _len(frame: Frame, collection: Value) -> Value:
     if isinstance(collection, Arrays):
         return Numbers(collection.array.layout.extent(frame.world, collection.ranks)[1])
@@ -227,13 +227,15 @@ def find_in(frame: Frame, lists: Collection, item: Value) -> Found:
     return Found(position, missing)
 
 
-@built_in("AllDifferent(items)")
+@built_in(
+    "AllDifferent(items)", takes_bag=True, h="repeats: the number of items less the number of distinct values"
+)
 def _all_different(frame: Frame, collection: Value) -> Value:
     world, items = frame.world, _items(frame, collection)
     return violation(world, world.algebra.subtract(items.count(world), count_distinct(world, items)))
 
 
-@built_in("Table(items, rows)")
+@built_in("Table(items, rows)", h="mismatches: the fewest places in which the items differ from a row")
 def _table(frame: Frame, chosen: Value, allowed: Value) -> Value:
     world, rows = frame.world, _items(frame, allowed, merge=False)
     if not len(rows.values):

@@ -19,7 +19,6 @@ from lsm.compiler.columns import (
 from lsm.compiler.ground.arrays import Indexed, Stored
 from lsm.compiler.ground.coercion import choose
 from lsm.compiler.ground.frames import Faults, Frame
-from lsm.compiler.ground.loops import bind
 from lsm.compiler.ground.merging import concat, scatter
 from lsm.compiler.ground.scope import Scope
 from lsm.compiler.ground.unrolling import WIDTHS, Unsuited, stand_ins, unroll
@@ -58,12 +57,10 @@ class _Inlined(Indexed):
 
     def __init__(self, node: syntax.Let, scope: Scope, is_data: bool) -> None:
         super().__init__(node.name, scope.layout, is_data)
-        self._node = node
+        self._node, self._scope = node, scope
 
     def fetch(self, frame: Frame, ranks: list[Terms]) -> Value:
-        inner = Frame(frame.world, frame.size)
-        for loop, axis, rank in zip(self._node.indices, self.layout.axes, ranks[1:], strict=True):
-            inner.define(bind(inner, loop.pattern, axis.member(frame.world, ranks[0], rank)))
+        inner = self._scope.frame_at(frame.world, ranks)
         value = inner.evaluate(self._node.value)
         frame.faults += inner.faults
         return value
@@ -138,17 +135,18 @@ class _Growing(Indexed):
         known = self.layout.size - len(entries)
         if known > min(_THIN * _TRIAL_WAVES, len(entries)) or not isinstance(last, Numbers):
             return False
-        if last.is_data and not self.is_data:  # such entries may be needed as data
+        is_data = self.is_data or not (len(world.circuit.sizes) or world.lists)  # as in a check or an output
+        if last.is_data and not is_data:  # such entries may be needed as data
             return False
         if world.functions.is_called_in(self._node.value):  # it would be called on the stand-ins
             return False
         scope = self._scope = copy(self._scope)
         for width in WIDTHS[last.terms.real]:
-            scope.world = world.fork() if self.is_data else copy(world)  # so that a failure spends no terms
-            if self.is_data:
+            scope.world = world.fork() if is_data else copy(world)  # so that a failure spends no terms
+            if is_data:
                 scope.world.circuit.variables(np.array([2]))
             try:
-                terms = self._unrolled(entries, width)
+                terms = self._unrolled(entries, width, is_data)
             except (Unsuited, ModelError, Overflow) as failure:
                 self._wave[entries] = -1
                 if isinstance(failure, Overflow):
@@ -161,7 +159,7 @@ class _Growing(Indexed):
             return True
         return False
 
-    def _unrolled(self, entries: Array, width: float) -> Terms:
+    def _unrolled(self, entries: Array, width: float, is_data: bool) -> Terms:
         algebra = self._scope.world.algebra
         stand_in = stand_ins(algebra, len(entries), width)
         self._add_wave(entries, Numbers(stand_in))
@@ -169,7 +167,7 @@ class _Growing(Indexed):
         if not isinstance(draft, Numbers) or draft.terms.real != stand_in.real:
             raise Unsuited
         terms = unroll(algebra, stand_in, draft.terms, faults.truth if faults else zeros(0))
-        if not self.is_data:
+        if not is_data:
             return terms
         low, high = algebra.circuit.bounds(terms)
         if (low != high).any():

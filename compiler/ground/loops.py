@@ -14,24 +14,22 @@ from lsm.compiler.columns import (
     offsets_of,
     stable_order,
 )
-from lsm.compiler.ground.coercion import as_condition, choose, unmixed
+from lsm.compiler.ground.coercion import as_condition
 from lsm.compiler.ground.frames import Faults, Frame
 from lsm.compiler.ground.join_plans import plan_join
 from lsm.compiler.ground.joins import Join
 from lsm.compiler.ground.logic import Deferred
 from lsm.compiler.ground.matches import Matches
 from lsm.compiler.ground.merging import concat, concat_guards
+from lsm.compiler.ground.patterns import bind
 from lsm.compiler.ground.sequences import (
-    COLLECTION_KINDS,
     Items,
     as_collection,
     candidates,
     capacity,
-    length,
     merged,
-    nth,
 )
-from lsm.compiler.ground.values import Nothing, Numbers, Ranges, Rows, Tuples, Value, complement
+from lsm.compiler.ground.values import Numbers, Ranges, Tuples
 from lsm.compiler.ground.vectors import both, possible
 from lsm.compiler.ground.walks import Visit, Walk, walk_of
 from lsm.compiler.ground.world import World
@@ -41,36 +39,6 @@ from lsm.dsl.syntax import Clause, Expression, Loop, Pattern
 _MOST_FILTERS = 32
 # With fewer, a join saves nothing, and every turn is tried as it is written.
 _FEWEST_ROWS, _FEWEST_PAIRS = 3, 1024
-
-
-def bind(frame: Frame, pattern: Pattern | None, value: Value) -> dict[str, Value]:
-    """The names in a pattern, with their parts of a column."""
-    if pattern is None:
-        return {}
-    if isinstance(pattern, str):
-        return {pattern: value}
-    world = frame.world
-    value = unmixed(world, value)
-    if isinstance(value, Nothing):
-        parts: list[Value] = [value] * len(pattern)
-    elif isinstance(value, Rows):
-        table = value.table
-        names = table.key if 1 < len(pattern) == len(table.key) < len(table.columns) else table.columns
-        parts = [choose(world, table.columns[name], value.terms) for name in names]
-    elif isinstance(value, Tuples):
-        parts = value.parts
-    elif isinstance(value, COLLECTION_KINDS):
-        lists = as_collection(frame, value)
-        size = length(world, lists)
-        wrong = complement(world.algebra.equal(size, Terms.constant(len(pattern), len(size))))
-        frame.undefined(wrong, lambda row: f"cannot unpack {size.const[row]} items into {len(pattern)} names")
-        parts = [nth(world, lists, Terms.constant(place, len(size))) for place in range(len(pattern))]
-    else:
-        raise world.error(f"cannot unpack {value.noun} into {len(pattern)} names")
-    if len(parts) != len(pattern):
-        raise world.error(f"cannot unpack {len(parts)} items into {len(pattern)} names")
-    pairs = zip(pattern, parts, strict=True)
-    return {name: column for inner, part in pairs for name, column in bind(frame, inner, part).items()}
 
 
 class Turns:

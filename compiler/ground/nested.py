@@ -107,6 +107,12 @@ class _Level:
         return [list(zip(*json_paths(self.world, Tuples(parts)), strict=True)) for parts in orders]
 
     @cached_property
+    def _plain_keys(self) -> list[str]:
+        """The members as JSON has them, if each has one part."""
+        is_plain = self.axis.width(self.world) == 1
+        return json_paths(self.world, self.axis.spelled_out(self.world))[0] if is_plain else []
+
+    @cached_property
     def _members(self) -> dict[tuple[int, Path], int]:
         """By parent and path, the place among all members."""
         parents = owners(self.axis.offsets).tolist()
@@ -117,8 +123,10 @@ class _Level:
         for parent, (node, count) in enumerate(
             zip(parents, self.axis.counts(len(parents)).tolist(), strict=True)
         ):
+            start = 0 if self.axis.shared else len(children)
             if isinstance(node, Mapping):
-                children += self._by_key(parent, node, 0 if self.axis.shared else len(children), count)
+                is_in_order = len(node) == count and list(node) == self._plain_keys[start : start + count]
+                children += node.values() if is_in_order else self._by_key(parent, node, start, count)
             else:
                 children.extend(self._in_order(parent, node, count))
         return children

@@ -13,12 +13,14 @@ from lsm.compiler.ground.values import Paths, Value, zeros
 from lsm.compiler.ground.vectors import lookup, steps, total_by_row
 
 
-@built_in("Disjoint(lists)")
+@built_in(
+    "Disjoint(lists)", h="shared: the number of items less the number of distinct ones, over all the lists"
+)
 def _disjoint(frame: Frame, value: Value) -> Value:
     return _shared_out(frame, spread(frame.world, as_collection(frame, value)), fully=False)
 
 
-@built_in("Partition(lists)")
+@built_in("Partition(lists)", h="misplaced: how far each member is from being in just one list, summed")
 def _partition(frame: Frame, value: Value) -> Value:
     lists = spread(frame.world, as_collection(frame, value))
     is_plain = isinstance(lists.values, Paths) and lists.values.is_bare and lists.present is None

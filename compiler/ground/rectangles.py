@@ -4,36 +4,30 @@ import numpy as np
 
 from lsm.compiler.circuit import Op, Terms
 from lsm.compiler.columns import Array, spans
-from lsm.compiler.ground.coercion import as_amounts, unmixed
 from lsm.compiler.ground.frames import Frame
 from lsm.compiler.ground.logic import violation
-from lsm.compiler.ground.loops import bind
+from lsm.compiler.ground.patterns import unpack_records
 from lsm.compiler.ground.registry import built_in
-from lsm.compiler.ground.sequences import as_collection, spread
-from lsm.compiler.ground.values import Arrays, Lists, Nothing, Rows, Tuples, Value
+from lsm.compiler.ground.values import Value
 from lsm.compiler.ground.vectors import steps, total_by_row
 from lsm.compiler.ground.world import World
 
 _PARTS = ("x", "y", "width", "height")
 
 
-@built_in("NoOverlap2D(rectangles)")
+@built_in(
+    "NoOverlap2D(rectangles)",
+    takes_bag=True,
+    h="overlap_area: the total area by which pairs of rectangles overlap",
+)
 def _no_overlap(frame: Frame, rectangles: Value) -> Value:
     world = frame.world
-    items = spread(world, as_collection(frame, rectangles))
-    inner, values = frame.child(items.owner), unmixed(world, items.values)
-    expected = f"a rectangle is written ({', '.join(_PARTS)})"
-    if not isinstance(values, Tuples | Lists | Arrays | Rows | Nothing):
-        raise world.error(f"{expected}, but this is {values.noun}")
-    if isinstance(values, Tuples) and len(values.parts) != len(_PARTS):
-        raise world.error(f"{expected}, but this has {len(values.parts)} items")
-    x, y, width, height = (as_amounts(inner, part) for part in bind(inner, _PARTS, values).values())
-    frame.absorb(inner, items.present)
+    items, (x, y, width, height) = unpack_records(frame, rectangles, "rectangle", _PARTS)
     before = steps(items.offsets)
     world.spend(8 * before)
-    pairs = np.column_stack([spans(items.offsets[items.owner], before), np.arange(inner.size).repeat(before)])
+    pairs = np.column_stack([spans(items.offsets[items.owner], before), np.arange(len(x)).repeat(before)])
     pairs = pairs[_may_meet(world, x, width, pairs) & _may_meet(world, y, height, pairs)]
-    always = Terms.constant(1, inner.size)
+    always = Terms.constant(1, len(x))
     along = _shared(world, x, width, always if items.present is None else items.present, pairs)
     areas = world.algebra.apply(Op.MULTIPLY, along, _shared(world, y, height, always, pairs))
     return violation(world, total_by_row(world, [(items.owner[pairs[:, 0]], areas)], frame.size))

@@ -1,4 +1,4 @@
-"""The built-in functions by name. To add one, mark it `@built_in` in a module that the evaluator imports."""
+"""The built-in functions by name. To add one, mark it `@built_in` in a module that `__init__` lists."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -20,19 +20,29 @@ class BuiltIn:
     least: int
     most: int | None
     function: Callable[..., Value]
+    takes_bag: bool
+    measure: str | None
 
 
 BUILT_INS: dict[str, BuiltIn] = {}
+MEASURES: dict[str, str] = {}
 
 
-def built_in(usage: str) -> Callable[[_Function], _Function]:
-    """Register a function. `usage` spells a call: `x?` may be left out, and `...` stands for any more."""
+def built_in(usage: str, takes_bag: bool = False, h: str = "") -> Callable[[_Function], _Function]:
+    """Register a function. `usage` spells a call: `x?` may be left out, and `...` stands for any more.
+
+    It `takes_bag` if the order of its first argument's items does not matter. A constraint names its `h`
+    for `lsm inspect`, as in "overlap: the total length by which pairs of tasks overlap".
+    """
+    measure, _, meaning = h.partition(": ")
     name, _, parameters = usage.partition("(")
     names = parameters.rstrip(")").split(", ")
     required = [name for name in names if name != "..." and not name.endswith("?")]
 
     def register(function: _Function) -> _Function:
-        BUILT_INS[name] = BuiltIn(usage, len(required), None if "..." in names else len(names), function)
+        most = None if "..." in names else len(names)
+        BUILT_INS[name] = BuiltIn(usage, len(required), most, function, takes_bag, measure or None)
+        MEASURES.update({measure: meaning} if measure else {})
         return function
 
     return register

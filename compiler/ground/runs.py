@@ -14,7 +14,8 @@ from lsm.compiler.ground.coercion import as_condition, as_numbers
 from lsm.compiler.ground.comparison import equal, is_exact
 from lsm.compiler.ground.frames import Frame
 from lsm.compiler.ground.logic import all_hold, quantify, violation
-from lsm.compiler.ground.loops import Turns, bind, gather
+from lsm.compiler.ground.loops import Turns, gather
+from lsm.compiler.ground.patterns import bind
 from lsm.compiler.ground.registry import built_in
 from lsm.compiler.ground.sequences import Items, as_collection, by_position, length, spread
 from lsm.compiler.ground.values import Condition, Members, Numbers, Tuples, Value, complement

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lsm.compiler.circuit import Terms
 from lsm.compiler.columns import Array
 from lsm.compiler.ground.coercion import is_mixed
 from lsm.compiler.ground.frames import Frame
 from lsm.compiler.ground.keys import leaves
 from lsm.compiler.ground.layout import Axis, Layout, json_key
-from lsm.compiler.ground.loops import bind
+from lsm.compiler.ground.patterns import bind
 from lsm.compiler.ground.plain import to_python
 from lsm.compiler.ground.sequences import as_collection
 from lsm.compiler.ground.world import World
@@ -41,6 +42,15 @@ class Scope:
         if self.names and len(entries):
             for loop, key in zip(self.loops, self.layout.keys(self.world, entries), strict=True):
                 frame.define(bind(frame, loop.pattern, key))
+        return frame
+
+    def frame_at(self, world: World, ranks: Sequence[Terms]) -> Frame:
+        """A row for each of some entries, by their ranks (see `Arrays`), which variables may decide."""
+        frame, parent = Frame(world, len(ranks[0])), ranks[0]
+        for loop, axis, rank in zip(self.loops, self.layout.axes, ranks[1:], strict=True):
+            frame.define(bind(frame, loop.pattern, axis.member(world, parent, rank)))
+            if self.layout.shape is None:
+                parent = axis.entry(world, parent, rank)
         return frame
 
     def everything(self) -> Frame:

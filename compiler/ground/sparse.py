@@ -12,13 +12,12 @@ from lsm.compiler.ground.coercion import as_condition, as_integers, as_numbers, 
 from lsm.compiler.ground.defaults import default_entries
 from lsm.compiler.ground.frames import Frame
 from lsm.compiler.ground.keys import Keys
-from lsm.compiler.ground.loops import bind
 from lsm.compiler.ground.merging import select_values
 from lsm.compiler.ground.nested import read_entries
 from lsm.compiler.ground.plain import Unfit
 from lsm.compiler.ground.scope import Scope
 from lsm.compiler.ground.typed import read_typed
-from lsm.compiler.ground.values import Condition, Numbers, Value, zeros
+from lsm.compiler.ground.values import Condition, Numbers, Value
 from lsm.dsl import syntax
 from lsm.dsl.errors import ModelError
 
@@ -90,7 +89,7 @@ class _Sparse(Indexed):
 
     def __init__(self, scope: Scope, node: syntax.Param, positions: Array, values: Value) -> None:
         super().__init__(node.name, scope.layout, True)
-        self._node, self._values = node, values
+        self._scope, self._node, self._values = scope, node, values
         self._keys = Keys(scope.world, Numbers(Terms.data(positions)))
 
     def fetch(self, frame: Frame, ranks: list[Terms]) -> Value:
@@ -100,10 +99,7 @@ class _Sparse(Indexed):
             return choose(
                 world, self._values, world.algebra.select(missing, Terms.constant(given, len(row)), row)
             )
-        inner, parent = Frame(world, frame.size), zeros(frame.size)
-        for loop, axis, rank in zip(self._node.indices, self.layout.axes, ranks[1:], strict=True):
-            inner.define(bind(inner, loop.pattern, axis.member(world, parent, rank)))
-            parent = axis.entry(world, parent, rank)
+        inner = self._scope.frame_at(world, ranks)
         computed = self._formula(inner)
         inner.rows = np.arange(frame.size)
         frame.absorb(inner, missing)

@@ -2,10 +2,13 @@
 
 import random
 
+import naive
 import pytest
 
 import lsm
-from lsm.compiler.ground import loops
+from lsm.compiler.ground import ground, loops
+from lsm.compiler.presolve import first_stage
+from lsm.dsl import parse
 
 DATA = """
 param n: int
@@ -78,3 +81,33 @@ def test_a_join_keeps_what_the_filter_would(seed, monkeypatch):
 def test_a_join_does_not_skip_what_variables_can_leave_undefined():
     rule = "constraint sum(1 for i in I if 6 // x[i] > 0 and i == t) >= 0 for t in 0..49"
     assert not lsm.compile(DATA + rule, n=60).check({"x": [1] * 59 + [0]}).feasible
+
+
+SPELLINGS = [
+    "minimize sum(t * sum(x[i] * (g[i] == t) for i in I) for t in I)",
+    "minimize sum(t * sum(x[i] if t in S[i] else 0 for i in I) for t in I)",
+    "minimize sum(t * sum(6 // x[i] for i in I if i % 3 == k) for t in I for k in [t % 3])",
+    "minimize sum(x[t] * max(g[i] * k for i in I) for k in 0..2 for t in I)",
+    "let w = [g[i] for i in I]  minimize sum(x[t] * sum(w[t // 2:t]) for t in I)",
+    "let w = [name[i] for i in I]  minimize sum(t * x[t] for t in I if name[t * 7 % n] in w[t // 2:t])",
+    "constraint i < j and i // 2 == j // 2 -> 3 * x[i] <= x[j] for i in I for j in I",
+    "minimize sum(k * (x[:n // 2 - k] > [v for v in x[n // 2:] if k != 1 or v < 2]) for k in 0..2)",
+]
+
+
+@pytest.mark.parametrize("statement", SPELLINGS)
+def test_other_quadratic_spellings_are_linear_and_mean_what_they_say(statement):
+    ground(parse(DATA + statement), {"n": 1500}, max_terms=300_000)
+    source, rng = DATA.replace('f"k{g[i]}"', "str(g[i])") + statement, random.Random(0)
+    ours, judge = lsm.compile(source, n=40), naive.Model(source, {"n": 40})
+    for least in (0, 0, 1, 1):
+        half = [rng.randint(least, 2) for _ in range(20)]
+        values = {"x": dict(zip(map(str, range(40)), half + half[:15] + half[:5], strict=True))}
+        result, expected = ours.check(values), judge.judge(values)
+        assert result.objective == expected.objective
+        assert expected.undefined or result.proximity == expected.proximity
+
+
+def test_running_totals_are_not_all_spelt_out():
+    model = lsm.compile("var x[0..2999]: 0..3  constraint any(6 // v == 2 for v in x)")
+    assert first_stage(model.grounded).circuit.arity.sum() < 1_000_000

@@ -67,6 +67,7 @@ class Circuit:
         self.graphs: list[tuple[int, Array]] = []
         self.routines: list[Routine] = []
         self.largest = 1  # no integer node is ever further from 0
+        self.spare_arguments = 1 << 18  # how many more `simplify` may copy from node to node
         self.permutations: dict[int, Permutation] = {}
         self.deals: Deals | None = None
         self._table_bounds: list[tuple[float, float]] = []

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsm.compiler.circuit import Terms
+from lsm.compiler.circuit import Op, Terms
 from lsm.compiler.columns import Array, offsets_of, owners
 from lsm.compiler.ground.coercion import (
     as_days,
@@ -33,6 +33,7 @@ from lsm.compiler.ground.sequences import (
     is_set,
     length,
     nth,
+    overlap_much,
     spread,
 )
 from lsm.compiler.ground.values import (
@@ -52,9 +53,11 @@ from lsm.compiler.ground.values import (
     complement,
     zeros,
 )
-from lsm.compiler.ground.vectors import either, exceeds, lookup, masked, never, only_where, steps
+from lsm.compiler.ground.vectors import either, exceeds, lookup, masked, never, only_where, pairwise, steps
 from lsm.compiler.ground.world import World
 from lsm.dsl.errors import suggest
+
+_SHORT_LIST = 8
 
 
 def compare(frame: Frame, operator: str, left: Value, right: Value) -> Condition:
@@ -224,9 +227,23 @@ def contains(frame: Frame, collection: Collection, item: Value, strict: bool = T
         return masked(world, inside, world.algebra.equal(number, nearest))
     if shared := indexed_members(collection, item):
         return complement(Keys.of(world, shared).find(world, item).missing)
+    if item.is_data and overlap_much(collection) and is_exact(item) and is_exact(members):
+        return _among_data(world, collection, item)
     items = spread(world, collection, merge=False)
     hits = matches(frame, items, item)
     return world.algebra.maximum(hits, items.offsets)
+
+
+def _among_data(world: World, lists: Lists, item: Value) -> Terms:
+    """By bisection among the places in the pool at which each value stands."""
+    pool, size = lists.pool.items, len(lists.pool.items)
+    keys = Keys.of(world, pool)
+    if "places" not in pool.cache:
+        pool.cache["places"] = np.sort(keys.first * size + np.arange(size))
+    first, missing = (terms.const for terms in keys.find(world, item))
+    start = first * size + lists.start.const
+    before, after = (pool.cache["places"].searchsorted(end) for end in (start, start + lists.count.const))
+    return Terms.data((after > before) & (missing == 0))
 
 
 def locate(world: World, lists: Paths, item: Value, strict: bool = True) -> tuple[Terms, Terms]:
@@ -318,7 +335,10 @@ def _comes_after(frame: Frame, left: Value, right: Value) -> Terms:
     one, other = as_collection(frame, left), as_collection(frame, right)
     counts = length(world, one), length(world, other)
     after = exceeds(world, *counts)
-    for place in reversed(range(np.minimum(capacity(world, one), capacity(world, other)).max())):
+    longest = np.minimum(capacity(world, one), capacity(world, other)).max()
+    if longest > _SHORT_LIST and not (isinstance(left, Tuples) or isinstance(right, Tuples)):
+        return _first_difference(frame, one, other, after)
+    for place in reversed(range(longest)):
         step = Terms.constant(place, frame.size)
         a, b = (
             side.parts[place] if isinstance(side, Tuples) else nth(world, listed, step)
@@ -328,6 +348,20 @@ def _comes_after(frame: Frame, left: Value, right: Value) -> Terms:
         decides = masked(world, shared, complement(equal(frame, a, b).truth()))
         after = algebra.select(decides, _ordered(frame, a, b, reverse=True).truth(), after)
     return after
+
+
+def _first_difference(frame: Frame, one: Collection, other: Collection, is_longer: Terms) -> Terms:
+    """Each difference has a score, higher the earlier it is, and odd if `one` is the greater there."""
+    world, algebra = frame.world, frame.world.algebra
+    inner, step, offsets = _side_by_side(frame, one, other)
+    a, b = (nth(world, side.take(inner.rows), step) for side in (one, other))
+    in_one, in_other = (exceeds(world, length(world, side)[inner.rows], step) for side in (one, other))
+    shared = masked(world, in_one, in_other)
+    differs = masked(world, shared, complement(equal(inner, a, b).truth()))
+    scores = algebra.affine(_ordered(inner, a, b, reverse=True).truth(), shift=2 * (len(step) - step.const))
+    frame.absorb(inner, shared)
+    best = pairwise(algebra.maximum, algebra.maximum(masked(world, differs, scores), offsets), is_longer)
+    return algebra.apply(Op.MODULO, best, Terms.constant(2, frame.size))
 
 
 def alphabetical(world: World) -> tuple[Array, Array]:

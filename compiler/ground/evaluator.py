@@ -1,6 +1,7 @@
 """Evaluates an expression for all the rows of a frame at once."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,6 +17,7 @@ from lsm.compiler.ground.coercion import as_condition, as_numbers, choose, is_nu
 from lsm.compiler.ground.dates import DATE_PARTS, date_part
 from lsm.compiler.ground.frames import Faults, Frame
 from lsm.compiler.ground.graphs import graph_field
+from lsm.compiler.ground.join_plans import without_zeros
 from lsm.compiler.ground.keys import Keys
 from lsm.compiler.ground.logic import Deferred, all_hold, quantify
 from lsm.compiler.ground.loops import gather
@@ -46,6 +48,9 @@ from lsm.dsl.errors import suggest
 from lsm.dsl.printing import unparse
 from lsm.dsl.syntax import Expression
 
+_MANY_ROWS = 32  # with fewer, looking for work to save would cost more than it saves
+_AGGREGATES = ("sum", "min", "max", "any", "all", "len", "set", "sorted")
+
 
 def evaluate(node: Expression, frame: Frame) -> Value:
     world = frame.world
@@ -56,7 +61,8 @@ def evaluate(node: Expression, frame: Frame) -> Value:
     if is_invariant and not (world.functions.is_called_in(node) and frame.is_guarded):
         return _invariant(node, frame)
     outer, world.place = world.place, node.place
-    value = _RULES[type(node)](node, frame)
+    value = _shared(node, frame) if frame.size >= _MANY_ROWS and _loops(node) else None
+    value = _RULES[type(node)](node, frame) if value is None else value
     world.place = outer  # An exception skips this, and so finds the place where it arose.
     return value
 
@@ -68,10 +74,36 @@ def _invariant(node: Expression, frame: Frame) -> Value:
         value, faults = Frame(world).attempt(node)
         world.memo[node] = value, faults and faults.by_row(world, 1)
     known: tuple[Value, tuple[Terms, Array] | None] = world.memo[node]
-    value, undefined = known
+    return _handed_out(frame, *known, every)
+
+
+def _loops(node: Expression) -> bool:
+    is_aggregate = isinstance(node, syntax.Call) and node.name in _AGGREGATES and len(node.arguments) == 1
+    return is_aggregate or isinstance(node, syntax.Comprehension)
+
+
+def _shared(node: Expression, frame: Frame) -> Value | None:
+    """An inner loop that uses only some of the loop variables runs once for each of their values."""
+    world, used = frame.world, sorted(frame.names & node.free_names)
+    if not 0 < len(used) < len(frame.names) or world.functions.is_called_in(node):
+        return None
+    columns = [column for name in used if (column := frame.column(name)) is not None]
+    if len(columns) < len(used) or not all(
+        column.is_data and comparison.is_exact(column) for column in columns
+    ):
+        return None
+    keys = Keys(world, Tuples(columns))
+    if 2 * len(leaders := keys.distinct) > frame.size:
+        return None
+    value, faults = frame.child(leaders).attempt(node)
+    undefined = faults.by_row(world, len(leaders)) if faults else None
+    return _handed_out(frame, value, undefined, leaders.searchsorted(keys.first))
+
+
+def _handed_out(frame: Frame, value: Value, undefined: tuple[Terms, Array] | None, rows: Array) -> Value:
     if undefined:
-        frame.report(Faults.where(undefined[0][every], undefined[1][every]))
-    return value.take(every)
+        frame.report(Faults.where(undefined[0][rows], undefined[1][rows]))
+    return value.take(rows)
 
 
 def _literal(node: syntax.Literal, frame: Frame) -> Value:
@@ -237,6 +269,8 @@ def _call(node: syntax.Call, frame: Frame) -> Value:
         return value
     if frame.world.lists and (value := bags.call(node, frame) or _zipped_neighbours(node, frame)):
         return value
+    if node.name == "sum" and frame.size >= _MANY_ROWS:
+        node = replace(node, arguments=(without_zeros(frame, node.arguments[0]),))
     source = node.arguments[0] if node.name in ("any", "all") else None
     if isinstance(source, syntax.Comprehension) and source.kind == "generator":
         # It is run here, since each of its items guards the later ones.

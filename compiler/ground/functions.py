@@ -7,6 +7,7 @@ import numpy as np
 
 from lsm.compiler.circuit import Op, Terms
 from lsm.compiler.circuit.deals import Fact
+from lsm.compiler.columns import magnitude, offsets_of
 from lsm.compiler.ground.arithmetic import finite, operate
 from lsm.compiler.ground.coercion import (
     as_days,
@@ -35,6 +36,7 @@ from lsm.compiler.ground.sequences import (
     length,
     neighbours,
     nth,
+    overlap_much,
     positions_of,
     spread,
 )
@@ -70,10 +72,19 @@ def _numbers(frame: Frame, items: Items) -> Terms:
 
 @built_in("sum(items)", takes_bag=True)
 def _sum(frame: Frame, collection: Value) -> Value:
-    world, items = frame.world, _items(frame, collection)
+    world, lists = frame.world, as_collection(frame, collection)
+    if overlap_much(lists) and isinstance(data := lists.pool.items, Numbers) and _adds_exactly(data.terms):
+        running, start = offsets_of(data.terms.const), lists.start.const
+        after, before = (running.take(end, mode="clip") for end in (start + lists.count.const, start))
+        return Numbers(Terms.data(after - before))
+    items = spread(world, lists)
     return finite(
         frame, world.algebra.total(masked(world, items.present, _numbers(frame, items)), items.offsets)
     )
+
+
+def _adds_exactly(data: Terms) -> bool:
+    return not data.real and magnitude(data.const) * len(data) < 2**63
 
 
 def _extreme(sign: int, frame: Frame, *arguments: Value) -> Value:

@@ -1,6 +1,7 @@
 """Which loops of a comprehension are the same for all rows, and which filters may be moved up to them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from lsm.compiler.ground.arrays import Stored
@@ -20,12 +21,9 @@ class Plan(NamedTuple):
 
 def plan_join(frame: Frame, clauses: Sequence[Clause]) -> Plan | None:
     """The fewest clauses from the first on for which some filter is of use."""
-    world, varying = frame.world, set(frame.world.varying)
     if all(isinstance(clause, Loop) for clause in clauses):
         return None
-    for name in frame.names & syntax.names_used(clauses):
-        if (column := frame.column(name)) is None or not column.is_data:
-            varying.add(name)
+    world, varying = frame.world, _varying(frame, syntax.names_used(clauses))
     shared = 0
     while shared < len(clauses) and not _calls(world, clauses[shared]):
         if not syntax.names_used(clauses[: shared + 1]).isdisjoint(frame.names | varying):
@@ -45,6 +43,48 @@ def plan_join(frame: Frame, clauses: Sequence[Clause]) -> Plan | None:
         if is_tied or (end > 1 and not isinstance(clauses[1], Loop)):
             return Plan(leading, filters, bool(shared))
     return None
+
+
+def without_zeros(frame: Frame, items: Expression) -> Expression:
+    """The argument of a sum, with a filter for the tests on data in `a if test else 0` and `a * (test)`."""
+    if not isinstance(items, syntax.Comprehension) or items.kind == "set":
+        return items
+    world, varying = frame.world, _varying(frame, items.free_names)
+    match items.item:
+        case syntax.Conditional(test=test, otherwise=syntax.Literal(value=0)):
+            tests: Sequence[Expression] = [test]
+        case syntax.Chain(operands=tests, operators=signs) if set(signs) == {"*"}:
+            if not _is_total(world, items.item, varying):
+                return items
+        case _:
+            return items
+    return replace(items, clauses=_with_ties(world, items.clauses, tests, varying))
+
+
+def with_premise(world: World, node: syntax.Constraint) -> tuple[Clause, ...]:
+    """The clauses of a constraint, with a filter for a test on data in `test -> ...`."""
+    match node.condition:
+        case syntax.Logic(operator="or", operands=(syntax.Unary(operator="not", operand=test), *_)):
+            if sum(isinstance(clause, Loop) for clause in node.clauses) > 1:
+                return _with_ties(world, node.clauses, [test], world.varying)
+    return node.clauses
+
+
+def _with_ties(
+    world: World, clauses: tuple[Clause, ...], tests: Sequence[Expression], varying: set[str]
+) -> tuple[Clause, ...]:
+    if not syntax.names_used(clauses).isdisjoint(varying):
+        return clauses
+    on_data = (test for test in tests if test.free_names.isdisjoint(varying) and not _calls(world, test))
+    return (*clauses, *filter(_can_tie, on_data))
+
+
+def _varying(frame: Frame, names: frozenset[str]) -> set[str]:
+    """The declared names that depend on variables, and such loop variables among some names."""
+    columns = {name: frame.column(name) for name in frame.names & names}
+    return frame.world.varying | {
+        name for name, column in columns.items() if column is None or not column.is_data
+    }
 
 
 def _calls(world: World, clause: Clause) -> bool:

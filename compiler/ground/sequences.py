@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeGuard
 
 import numpy as np
 
@@ -102,6 +103,13 @@ def as_collection(frame: Frame, value: Value) -> Collection:
 
 def is_set(value: Value) -> bool:
     return isinstance(value, Ranges | Progressions) or (type(value) is Lists and value.pool.is_set)
+
+
+def overlap_much(lists: Collection) -> TypeGuard[Lists]:
+    """Whether these are lists of data, like `w[:i]`, with far more items than they are cut from."""
+    if type(lists) is not Lists or not lists.is_data or lists.pool.repeats:
+        return False
+    return bool(lists.count.const.sum(dtype=np.float64) > 4 * (len(lists.pool.items) + len(lists)))
 
 
 def capacity(world: World, collection: Collection) -> Array:

@@ -18,6 +18,7 @@ from lsm.compiler.ground.data import bind_param, complete
 from lsm.compiler.ground.evaluator import evaluate
 from lsm.compiler.ground.formulas import Formulas
 from lsm.compiler.ground.frames import Faults, Frame
+from lsm.compiler.ground.join_plans import with_premise
 from lsm.compiler.ground.layout import Layout
 from lsm.compiler.ground.links import Link, chained_permutations, link, with_links_first
 from lsm.compiler.ground.list_arrays import ListArray
@@ -148,7 +149,8 @@ class _Grounder:
     def _constraint(self, node: syntax.Constraint) -> None:
         world, outer = self.world, Frame(self.world)
         bodies = [node.condition, *([node.penalty] if node.penalty else [])]
-        turns, defined = Turns(outer, node.clauses, bodies), _Defined(node.place.line)
+        clauses = with_premise(world, node)
+        turns, defined = Turns(outer, clauses, bodies), _Defined(node.place.line)
         frames, proximities, penalties = [], [], []
         for frame in turns:
             value = frame.evaluate(node.condition)
@@ -168,7 +170,7 @@ class _Grounder:
         h = Terms.concat(proximities)
         self.families.append(Family(node.name, node.place.line, soft, h, frames, node.condition))
         self.families += defined.families()
-        if node.clauses and not len(h):
+        if node.clauses and not len(h) and len(clauses) == len(node.clauses):
             what = f"'{node.name}'" if node.name else "this constraint"
             self.warnings.append(Caution(f"the loops of {what} never turn, so it has no effect", node.place))
         if soft and not node.is_ranked:

@@ -25,10 +25,15 @@ def worth_inlining(circuit: Circuit, nodes: Array, op: Op) -> Array:
     """Which of the nodes are an `op` whose arguments can be copied without the copies piling up."""
     inline: Array = circuit.op.take(nodes) == op
     rows = inline.nonzero()[0]
+    circuit.spare_arguments += 2 * (len(nodes) - len(rows))
     inline[rows[circuit.level[nodes[rows]] > DEEP]] = False
     if len(long := rows[inline[rows] & (circuit.arity[nodes[rows]] > _SHORT)]):
         _, which, uses = np.unique(nodes[long], return_inverse=True, return_counts=True)
-        inline[long] = uses[which] <= 2
+        # Copies of copies, as of running totals, would double with each level.
+        copies = int(circuit.arity[nodes[long[uses[which] == 2]]].sum())
+        is_affordable = copies <= circuit.spare_arguments
+        circuit.spare_arguments -= copies * is_affordable
+        inline[long] = uses[which] <= 1 + is_affordable
     return inline
 
 

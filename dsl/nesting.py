@@ -1,5 +1,6 @@
-"""The limit on nesting, and the room on the stack that walking a tree within it takes."""
+"""The limit on nesting, and what building and walking large trees asks of the interpreter."""
 
+import gc
 import sys
 import threading
 from collections.abc import Iterator
@@ -21,6 +22,18 @@ def room_to_recurse() -> Iterator[None]:
         yield
     finally:
         _move_limit(-_FRAMES)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A tree has no cycles, yet looking for them would take most of the time that building one needs."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _move_limit(frames: int) -> None:

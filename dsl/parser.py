@@ -1,8 +1,6 @@
 """From the text of a model to its checked syntax tree."""
 
-import gc
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -14,25 +12,13 @@ from lsm.dsl.builder import Builder
 from lsm.dsl.diagnosis import STATEMENTS, diagnose
 from lsm.dsl.lexer import RESERVED, Word, words
 from lsm.dsl.names import check_names
-from lsm.dsl.nesting import room_to_recurse
+from lsm.dsl.nesting import collector_paused, room_to_recurse
 from lsm.dsl.syntax import Program, Statement
 
 
 def read_program(source: str, filename: str) -> Program:
-    with room_to_recurse(), _collector_paused():
+    with room_to_recurse(), collector_paused():
         return check_names(_statements(source, filename))
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A tree has no cycles, yet looking for them would take most of the time that a long text needs."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 @cache

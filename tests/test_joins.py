@@ -91,7 +91,7 @@ SPELLINGS = [
     "let w = [g[i] for i in I]  minimize sum(x[t] * sum(w[t // 2:t]) for t in I)",
     "let w = [name[i] for i in I]  minimize sum(t * x[t] for t in I if name[t * 7 % n] in w[t // 2:t])",
     "constraint i < j and i // 2 == j // 2 -> 3 * x[i] <= x[j] for i in I for j in I",
-    "minimize sum(k * (x[:n // 2 - k] > [v for v in x[n // 2:] if k != 1 or v < 2]) for k in 0..2)",
+    "minimize sum(k * (x[:n // 2 - k] > x[n // 2:n - x[k]]) for k in 0..2)",
 ]
 
 
@@ -102,7 +102,9 @@ def test_other_quadratic_spellings_are_linear_and_mean_what_they_say(statement):
     ours, judge = lsm.compile(source, n=40), naive.Model(source, {"n": 40})
     for least in (0, 0, 1, 1):
         half = [rng.randint(least, 2) for _ in range(20)]
-        values = {"x": dict(zip(map(str, range(40)), half + half[:15] + half[:5], strict=True))}
+        values = {
+            "x": dict(zip(map(str, range(40)), half + (half if least else half[:15] + half[:5]), strict=True))
+        }
         result, expected = ours.check(values), judge.judge(values)
         assert result.objective == expected.objective
         assert expected.undefined or result.proximity == expected.proximity

@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 
 from lsm.compiler.circuit import Terms
-from lsm.compiler.columns import Array
-from lsm.compiler.ground import bags, comparison, indexing
+from lsm.compiler.ground import bags, comparison, hoisting, indexing
 from lsm.compiler.ground.arithmetic import finite, operate
 from lsm.compiler.ground.assertions import evaluate_text
 from lsm.compiler.ground.calls import call_function
 from lsm.compiler.ground.coercion import as_condition, as_numbers, choose, is_numeric, may_be_dates, resolve
 from lsm.compiler.ground.dates import DATE_PARTS, date_part
-from lsm.compiler.ground.frames import Faults, Frame
+from lsm.compiler.ground.frames import MANY_ROWS, Faults, Frame
 from lsm.compiler.ground.graphs import graph_field
 from lsm.compiler.ground.join_plans import without_zeros
 from lsm.compiler.ground.keys import Keys
@@ -48,9 +47,6 @@ from lsm.dsl.errors import suggest
 from lsm.dsl.printing import unparse
 from lsm.dsl.syntax import Expression
 
-_MANY_ROWS = 32  # with fewer, looking for work to save would cost more than it saves
-_AGGREGATES = ("sum", "min", "max", "any", "all", "len", "set", "sorted")
-
 
 def evaluate(node: Expression, frame: Frame) -> Value:
     world = frame.world
@@ -59,51 +55,12 @@ def evaluate(node: Expression, frame: Frame) -> Value:
     is_leaf = isinstance(node, syntax.Name | syntax.Literal)
     is_invariant = frame.names and not is_leaf and frame.names.isdisjoint(node.free_names)
     if is_invariant and not (world.functions.is_called_in(node) and frame.is_guarded):
-        return _invariant(node, frame)
+        return hoisting.once(node, frame)
     outer, world.place = world.place, node.place
-    value = _shared(node, frame) if frame.size >= _MANY_ROWS and _loops(node) else None
+    value = None if is_leaf else hoisting.once_for_each_key(node, frame)
     value = _RULES[type(node)](node, frame) if value is None else value
     world.place = outer  # An exception skips this, and so finds the place where it arose.
     return value
-
-
-def _invariant(node: Expression, frame: Frame) -> Value:
-    """An expression that uses no loop variable is worked out once for the statement."""
-    world, every = frame.world, zeros(frame.size).const
-    if node not in world.memo:
-        value, faults = Frame(world).attempt(node)
-        world.memo[node] = value, faults and faults.by_row(world, 1)
-    known: tuple[Value, tuple[Terms, Array] | None] = world.memo[node]
-    return _handed_out(frame, *known, every)
-
-
-def _loops(node: Expression) -> bool:
-    is_aggregate = isinstance(node, syntax.Call) and node.name in _AGGREGATES and len(node.arguments) == 1
-    return is_aggregate or isinstance(node, syntax.Comprehension)
-
-
-def _shared(node: Expression, frame: Frame) -> Value | None:
-    """An inner loop that uses only some of the loop variables runs once for each of their values."""
-    world, used = frame.world, sorted(frame.names & node.free_names)
-    if not 0 < len(used) < len(frame.names) or world.functions.is_called_in(node):
-        return None
-    columns = [column for name in used if (column := frame.column(name)) is not None]
-    if len(columns) < len(used) or not all(
-        column.is_data and comparison.is_exact(column) for column in columns
-    ):
-        return None
-    keys = Keys(world, Tuples(columns))
-    if 2 * len(leaders := keys.distinct) > frame.size:
-        return None
-    value, faults = frame.child(leaders).attempt(node)
-    undefined = faults.by_row(world, len(leaders)) if faults else None
-    return _handed_out(frame, value, undefined, leaders.searchsorted(keys.first))
-
-
-def _handed_out(frame: Frame, value: Value, undefined: tuple[Terms, Array] | None, rows: Array) -> Value:
-    if undefined:
-        frame.report(Faults.where(undefined[0][rows], undefined[1][rows]))
-    return value.take(rows)
 
 
 def _literal(node: syntax.Literal, frame: Frame) -> Value:
@@ -269,7 +226,7 @@ def _call(node: syntax.Call, frame: Frame) -> Value:
         return value
     if frame.world.lists and (value := bags.call(node, frame) or _zipped_neighbours(node, frame)):
         return value
-    if node.name == "sum" and frame.size >= _MANY_ROWS:
+    if node.name == "sum" and frame.size >= MANY_ROWS:
         node = replace(node, arguments=(without_zeros(frame, node.arguments[0]),))
     source = node.arguments[0] if node.name in ("any", "all") else None
     if isinstance(source, syntax.Comprehension) and source.kind == "generator":

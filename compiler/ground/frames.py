@@ -20,6 +20,7 @@ from lsm.compiler.ground.world import Undefined, World
 from lsm.dsl.syntax import Expression
 
 _ROW_BITS = 32
+MANY_ROWS = 32  # With fewer, looking for work to save would cost more than it saves.
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,6 +33,9 @@ def exact_floats(circuit: Circuit, proximities: Array) -> Array:
     if not takes_floats.any():
         return takes_floats
     jumps = (takes_floats & np.isin(circuit.op, _DISCONTINUOUS)).nonzero()[0]
+    powers = (circuit.op[jumps] == Op.POWER).nonzero()[0]
+    exponent = circuit.argument(jumps[powers], 1, True)
+    jumps = np.delete(jumps, powers[~exponent.symbolic & (exponent.const > 0) & (exponent.const % 1 == 0)])
     exact: Array = circuit.reachable(np.concatenate([jumps, proximities]), takes_floats) & takes_floats
     return exact
 

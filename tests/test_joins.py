@@ -91,7 +91,7 @@ SPELLINGS = [
     "let w = [g[i] for i in I]  minimize sum(x[t] * sum(w[t // 2:t]) for t in I)",
     "let w = [name[i] for i in I]  minimize sum(t * x[t] for t in I if name[t * 7 % n] in w[t // 2:t])",
     "constraint i < j and i // 2 == j // 2 -> 3 * x[i] <= x[j] for i in I for j in I",
-    "minimize sum(k * (x[:n // 2 - k] > x[n // 2:n - x[k]]) for k in 0..2)",
+    "let w = [v for v in x]  minimize sum((k + 1) * (w[:n // 2 - k] > w[n // 2:n - x[k]]) for k in 0..2)",
 ]
 
 

@@ -62,6 +62,12 @@ def test_contradictions_are_found(source):
     assert lower(ground(parse(source), {})).infeasible
 
 
+def test_a_truth_made_of_vast_numbers_is_no_literal():
+    source = """let big = 2 ** 61 - 1  var x: big..big + 1  var y: 0..2
+    constraint x == big + 1  constraint (big + y) // 2 >= big // 2 + (x - big)  minimize y"""
+    compare_space(source, 0)
+
+
 def test_a_start_outside_a_narrowed_range_leaves_a_group_whole():
     source = "var q[1..3]: 1..3 constraint AllDifferent(q) constraint q[1] >= 2"
     grounded = ground(parse(source), {})

@@ -153,7 +153,8 @@ class Analysis:
         codes[boolean] = 2 * (self.slot.take(circuit.first.take(bits.node)) + (bits.coef > 0))
         if len(rows := self.tabulated.take(truths.node).nonzero()[0]):
             forms = self.forms(truths[rows], np.arange(len(rows)), len(rows))
-            single = (lengths(forms.offsets) == 1)[forms.row]
+            # A table of vast numbers is left as a node.
+            single = (lengths(forms.offsets) == 1)[forms.row] & (forms.source < self.first_node_source)
             codes[rows[forms.row[single]]] = 2 * (forms.source[single] - self.variables) + (
                 forms.coef[single] < 0
             )

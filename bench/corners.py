@@ -12,9 +12,10 @@ import lsm
 from bench import command, wording
 from bench.constructs import CONSTRUCTS, PRELUDE, Construct
 
-SIZES = SMALL, USUAL, LARGE = 100, 10_000, 100_000
+SMALL, USUAL, LARGE = 100, 10_000, 100_000
 MOST_GROWTH, LEAST_RATE = 12, 1e6
 _NOISE = 0.02  # seconds, below which a growth says nothing
+_PATIENCE = 0.7  # seconds for a whole run at the usual size
 _Made = TypeVar("_Made")
 
 LEGEND = f"""\
@@ -56,12 +57,16 @@ def compiled(construct: Construct, n: int) -> Callable[[], lsm.Model]:
 
 def _cells(construct: Construct, seconds: float, with_command: bool) -> list[str]:
     _costs(construct, SMALL, seconds / 10)  # loads the kernels
-    costs = [_costs(construct, n, seconds) for n in SIZES]
-    usual, large = costs[1:]
-    rate = large.terms / large.compile
-    flags = ["slow to compile"] * (rate < LEAST_RATE) + [
+    costs = [_costs(construct, SMALL, seconds), usual := _costs(construct, USUAL, seconds)]
+    if usual.whole < _PATIENCE:
+        costs.append(_costs(construct, LARGE, seconds))
+    rate = costs[-1].terms / costs[-1].compile
+    flags = ["too slow for the largest size"] * (costs[-1] is usual) + ["slow to compile"] * (
+        rate < LEAST_RATE
+    )
+    flags += [
         f"{part} grows {after / before:.0f} times"
-        for part, before, after in zip(("compile", "check", "report"), usual, large, strict=False)
+        for part, before, after in zip(("compile", "check", "report"), usual, costs[-1], strict=False)
         if after > max(MOST_GROWTH * before, _NOISE)
     ]
     whole = [usual.whole, *([_command(construct)] if with_command and not construct.functions else [])]

@@ -47,15 +47,24 @@ def first_runs(_: Setting) -> Iterator[Measure]:
     recompiled = []
     for family in FAMILIES.values():
         with _scratch() as cache:
-            first = solve_command(family, instances.generated(family, 30).load(), "--time", 0.2, cache=cache)
+            one, other = (instances.generated(family, size).load() for size in (30, 40))
+            first = solve_command(family, one, "--time", 0.2, cache=cache)
             yield at_most(f"First run of {family.name}", first.seconds, 25, "s")
             kernels = set(cache.iterdir())
-            solve_command(family, instances.generated(family, 40).load(), "--time", 0.2, cache=cache)
-            if set(cache.iterdir()) != kernels:
+            solve_command(family, other, "--time", 0.2, cache=cache)
+            if set(cache.iterdir()) != kernels and _blocks(family, other) <= _blocks(family, one):
                 recompiled.append(family.name)
     yield Measure(
-        "Families that compile again for other data", ", ".join(recompiled) or "none", "none", not recompiled
+        "Families that compile again for other data with no new kind of block",
+        ", ".join(recompiled) or "none",
+        "none",
+        not recompiled,
     )
+
+
+def _blocks(family: Family, data: Data) -> set[str]:
+    problem = compiled(family, data).prepare()
+    return {plan.kind.name for plan in problem.plans} if problem else set()
 
 
 def toy(_: Setting) -> Iterator[Measure]:

@@ -41,6 +41,8 @@ def rows(problem: Problem) -> int:
 def applies(problem: Problem) -> bool:
     if not rows(problem) or len(problem.groups.members) or not len(problem.value_costs):
         return False
+    if sum(len(plan.units) for plan in problem.plans) - rows(problem) > len(problem.space.free):
+        return False  # the prices would know too little of the model
     (block,) = _hard_rows(problem)
     is_linear = all(plan.block is None for plan in problem.plans if plan.level == 1)
     has_slots = (problem.space.variables.columns["slot"] >= 0).all()

@@ -104,16 +104,21 @@ class Race:
         if (1 + 1.5 * _GROWTH) * standings.turns * work <= self.left:
             return work
         standings.pick_finalists()
+        if self.record[0] == 0:  # deduction, or work on a later objective, may have come further
+            self._hand_over(standings.arms[0], self.best, self.record)
         # Another thread may have nothing left, while this one still has steps to use up.
         last = self.left * (1 - _LATER_OBJECTIVES * bool(self.refiners)) * (1 - self.deduction.share)
         return max(last, cooling.first_work(self.worker)) if last < self.left else math.inf
 
     def _welcome(self) -> None:
         """Only the winner goes on from another island's state, which would skew a race that is still open."""
-        arm, search = self.standings.arms[0], self.worker.search
+        search = self.worker.search
         if len(self.standings.arms) == 1 and self.worker.welcome():
-            record = tuple(search.cost.tolist())
-            self.memories[arm] = replace(self.memories[arm], values=search.value.copy(), record=record)
+            self._hand_over(self.standings.arms[0], search.value.copy(), search.cost.tolist())
+
+    def _hand_over(self, arm: Arm, values: Array, cost: list[float]) -> None:
+        if tuple(cost) < self.memories[arm].record:
+            self.memories[arm] = replace(self.memories[arm], values=values, record=tuple(cost))
 
     def _refine(self, work: float) -> None:
         for arm in self.refiners:

@@ -1,9 +1,12 @@
 """What the default search promises beyond finding good solutions."""
 
+import threading
+
 import numpy as np
 import pytest
 
 import lsm
+from lsm.backends import linear
 from lsm.backends.parts import relaxation
 from lsm.backends.portfolio.arms import Arm, Memory, arms_for
 from lsm.backends.portfolio.standings import Standings
@@ -140,3 +143,27 @@ def test_an_arm_that_gains_fast_outlasts_better_ones_that_have_stalled():
     assert [arm.name for arm in standings.arms] == ["leader", "second", "climber"]
     standings.pick_finalists()
     assert [arm.name for arm in standings.arms] == ["climber"]
+
+
+def test_a_stopped_run_does_not_wait_for_a_set_up(monkeypatch):
+    entered, release, ended = (threading.Event() for _ in range(3))
+
+    def linearise(grounded):
+        entered.set()
+        release.wait(60)
+        ended.set()
+
+    monkeypatch.setattr(linear, "linearise", linearise)
+    source = """var x[0..99]: 0..9
+    constraint sum(((i * 7 + r * r * i) % 11) * x[i] for i in 0..99) <= 900 + r for r in 1..5
+    maximize sum((i * i % 17) * x[i] for i in 0..99)"""
+    result = lsm.compile(source).solve(time=30, threads=1, on_progress=lambda progress: entered.is_set())
+    assert result.feasible
+    assert entered.is_set()
+    assert not ended.is_set()
+    release.set()
+
+
+def test_what_rounding_leaves_of_one_objective_does_not_overrule_the_next():
+    result = solve("var x, y: 0..1  minimize x / (0.5 + sqrt(y))  maximize exp(y)")
+    assert (result.status, result.values) == ("optimal", {"x": 0, "y": 1})

@@ -70,10 +70,11 @@ class Deduction:
 
     def _set_up(self, budget: float, is_solved: bool) -> Deducer | None:
         worker = self._worker
-        formula = worker.run.shared(f"formula within {budget}", partial(self._encode, budget, is_solved))
+        encoding = partial(self._encode, budget, is_solved)
+        formula = worker.unless_stopped(partial(worker.run.shared, f"formula within {budget}", encoding))
         if isinstance(formula, Formula):
             return Deducer(worker, formula)
-        self._refused = formula
+        self._refused = formula or budget
         return None
 
     def _encode(self, budget: float, is_solved: bool) -> Formula | float:

@@ -65,10 +65,11 @@ class Search(State):
     ceiling: Reals
     capped: int
     rounding: Reals  # by level: the relative difference below which costs are equal
-    # Rounding is cleared by a reset after so much work, or once the cost is far below its peak. 0: never.
+    residue: Reals  # by level: the same, but absolute, since a sum that returns to 0 may just miss it
+    # Rounding is cleared by a reset after so much work, or once a cost is far below its peak. 0: never.
     refresh_work: int
     refresh_at: int
-    peak: float
+    peak: Reals
 
     steps: int
     turn: int  # for going through large sets of variables in order
@@ -248,7 +249,10 @@ def force(search: Search) -> float:
 def beats(search: Search, cost: Reals, other: Reals) -> bool:
     """Whether `cost` comes first by rank, by more than rounding could explain."""
     for level in range(len(cost)):
-        if abs(cost[level] - other[level]) > search.rounding[level] * abs(cost[level]):
+        if (
+            abs(cost[level] - other[level])
+            > search.rounding[level] * abs(cost[level]) + search.residue[level]
+        ):
             return bool(cost[level] < other[level])
     return False
 
@@ -300,14 +304,6 @@ def note_stray(search: Search, variable: int) -> None:
     search.is_stray[variable] = 1
 
 
-@kernel
-def magnitude(search: Search) -> float:
-    total = 0.0
-    for level in range(1, len(search.cost)):
-        total += abs(search.cost[level])
-    return total
-
-
 @entry
 def reset(search: Search) -> None:
     """Work everything out afresh from `value`, which the caller may have rewritten."""
@@ -331,7 +327,9 @@ def reset(search: Search) -> None:
     for block in range(len(search.blocks)):
         call(search.blocks[block].reset, search.blocks[block].block, search)
     search.work += 4 * len(search.value) + 4 * len(search.h) + len(search.score)
-    search.refresh_at, search.peak = search.work + search.refresh_work, magnitude(search)
+    search.refresh_at = search.work + search.refresh_work
+    for level in range(len(search.cost)):
+        search.peak[level] = abs(search.cost[level])
     keep_if_best(search)
 
 
@@ -357,8 +355,12 @@ def commit(search: Search) -> None:
     for level in range(1, len(search.cost)):
         search.cost[level] += search.delta[level]
     if search.refresh_work:
-        search.peak = max(search.peak, magnitude(search))
-        if search.work > search.refresh_at or search.peak > 1e6 * (1 + magnitude(search)):
+        is_due = search.work > search.refresh_at
+        for level in range(1, len(search.cost)):
+            size, fall = abs(search.cost[level]), 1e4 if search.residue[level] else 1e6
+            search.peak[level] = max(search.peak[level], size)
+            is_due |= search.peak[level] > fall * (1 + size)
+        if is_due:
             call(search.reset, search)
     keep_if_best(search)
 

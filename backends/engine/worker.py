@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from concurrent.futures import wait as wait_for
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -19,9 +23,12 @@ from lsm.compiler.proximity.state import Move
 if TYPE_CHECKING:
     from lsm.backends.engine.run import Run
 
+Built = TypeVar("Built")
+
 ENDLESS = 2**62
 MOST_CANDIDATES = 4096
 _TRACE_LENGTH = 2048
+_ROUNDING = 1e-11
 _FAR_LESS = 20
 _OPERATIONS = ("reset", "price", "commit", "suggest", "reweight")
 
@@ -120,6 +127,22 @@ class Worker:
             self.search.limit = 0
         return posts
 
+    def unless_stopped(self, build: Callable[[], Built]) -> Built | None:
+        """Wait for a long set-up in NumPy, which cannot poll. If the run is stopped, it is left behind."""
+        future: Future[Built] = Future()
+
+        def fulfil() -> None:
+            try:
+                future.set_result(build())
+            except BaseException as failure:
+                future.set_exception(failure)
+
+        threading.Thread(target=fulfil, daemon=True).start()
+        while self.running:
+            if wait_for([future], 0.01).done:
+                return future.result()
+        return None
+
     def welcome(self) -> bool:
         """Load the run's migrant, if it is new and beats this thread's best."""
         migrant = self.run.migrant
@@ -155,12 +178,13 @@ class Worker:
             return sum(1 << number for number, wanted in enumerate(chosen) if wanted)
 
         scored = bits([plan.kind.keeps_scores or plan.block is None for plan in plans])
-        sign = -1 if levels > 1 and problem.grounded.objectives[0].maximize else 1
+        objectives = problem.grounded.objectives
+        sign = -1 if levels > 1 and objectives[0].maximize else 1
         search = Search(
             space=problem.space,
             move=Move(variable=variables, piece=8),
             **dict.fromkeys(("value", "trial", "best", "is_stray", "listed"), variables),
-            **dict.fromkeys(("cost", "delta", "scale", "ceiling", "best_cost", "leg_cost"), levels),
+            **dict.fromkeys(("cost", "delta", "scale", "ceiling", "best_cost", "leg_cost", "peak"), levels),
             **dict.fromkeys(("h", "weight", "violation", "listed_at"), constraints),
             **dict.fromkeys(("candidate", "hint"), MOST_CANDIDATES),
             score=levels * problem.space.slots if scored else 0,
@@ -173,9 +197,8 @@ class Worker:
             objective=bits([plan.level > 0 and plan.kind.suggest is not None for plan in plans]),
             labels=self.run.labels,
             constants=problem.constants,
-            rounding=np.array(
-                [0 if problem.exact else 1e-11, *(1e-11 * o.value.real for o in problem.grounded.objectives)]
-            ),
+            rounding=_ROUNDING * np.array([not problem.exact, *(o.value.real for o in objectives)]),
+            residue=levels,
             refresh_work=0 if problem.exact else 2_000_000 + 2000 * problem.size,
             limit=ENDLESS if limits.steps is None else min(limits.steps, ENDLESS),
             clock=self.run.clock,
@@ -188,8 +211,11 @@ class Worker:
             journaled=-1,
         )
         search.scale[:], search.best_cost[:], search.leg_cost[:] = 1, math.inf, math.inf
+        for level in range(1, levels - 1):  # noise in one objective must not overrule the next
+            reach = np.abs(problem.grounded.circuit.bounds(objectives[level - 1].value), dtype=float).max()
+            search.residue[level] = search.rounding[level] * min(1, reach)
         if limits.target is not None and levels > 1:
-            search.target += 1e-9 * max(1, abs(search.target)) * problem.grounded.objectives[0].value.real
+            search.target += 1e-9 * max(1, abs(search.target)) * objectives[0].value.real
         return search
 
 

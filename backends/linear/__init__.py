@@ -72,7 +72,7 @@ class Entrant:
         opening, opener = worker.run.shared("first linear leg", lambda: np.array([work, worker.index]))
         # Which of two threads comes first is a matter of load, which a run under --steps must not heed.
         opens = opener == worker.index if worker.run.limits.steps is None else opening == work
-        if linearised := self.groundwork.linearised():
+        if linearised := worker.unless_stopped(self.groundwork.linearised):
             worker.load(worker.search.best)
             self.searcher = Searcher(worker, linearised)
             head_start = min(_HEAD_START_SHARE * left(worker), _LONGEST_HEAD_START)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from lsm.backends.engine.search import Search, assign, change, force, magnitude, running
+from lsm.backends.engine.search import Search, assign, change, force, running
 from lsm.backends.engine.worker import Worker
 from lsm.compiler.columns import lengths, runs
 from lsm.compiler.lower import Problem
@@ -87,7 +87,8 @@ def count_through(odometer: Odometer, search: Search) -> int:
         search.steps += 1
         more = advance(odometer, search)
         force(search)
-        odometer.peak = max(odometer.peak, magnitude(search))
+        for level in range(1, len(search.cost)):
+            odometer.peak = max(odometer.peak, abs(search.cost[level]))
         if not more:
             return 1
     return 0

@@ -211,6 +211,18 @@ def slacks(d):
             )
 
 
+def integer_program(d):
+    """Every variable has a price, so any may look like a slack."""
+    columns = [d.scalar(d.pick(2, 2, 2, 3)) for _ in d.times(3, 5)]
+    for column in columns:
+        d.cost(f"{d.pick(-7, -2, 1, 4)} * {column}")
+    for _ in d.times(1, 3):
+        terms = (
+            f"{d.pick(1, 1, 1, -1, 2)} * {c}" for c in d.rng.sample(columns, d.rng.randint(2, len(columns)))
+        )
+        d.require(f"{' + '.join(terms)} {d.pick('==', '==', '<=', '>=')} {d.pick(0, 1, 1, 2, 2, 3)}")
+
+
 def relaxed_clauses(d):
     bits, excuses = d.array(d.pick(2, 3, 4), 2), [d.scalar(2, shared=False) for _ in d.times(1, 4)]
     for excuse in excuses:
@@ -325,7 +337,7 @@ def floors(d):
 
 
 FAMILIES = [
-    *[one_hot_grid, equalities, slacks, slacks, all_different] * 2,
+    *[one_hot_grid, equalities, slacks, slacks, all_different, integer_program] * 2,
     overlapping_counts,
     value_counts,
     permutation,

@@ -5,6 +5,7 @@ from census import Census
 from random_models import random_model, reducible_model
 from test_engine import walk_and_compare
 
+import lsm
 from lsm.backends.engine.run import Limits, Run
 from lsm.compiler.ground import ground
 from lsm.compiler.lower import lower
@@ -60,6 +61,12 @@ def test_what_is_left_to_search(source, sizes):
 )
 def test_contradictions_are_found(source):
     assert lower(ground(parse(source), {})).infeasible
+
+
+def test_an_equality_is_not_given_up_for_one_slack_of_two():
+    source = """var a, b, c, d: bool  constraint a + b + c + d == 2  constraint c * d <= 2 * d - 1
+    minimize -7 * a + 4 * b - 3 * c + d"""
+    assert lsm.compile(source).solve().objective == [-6]
 
 
 def test_a_truth_made_of_vast_numbers_is_no_literal():

@@ -73,6 +73,8 @@ def _limits(stage: Stage, sums: Equations, pull: Array) -> Array:
     # No definition may use another.
     defines = ~throughout(~(limiting & usable[variable]))
     usable[variable[direct & ~limiting & defines]] = False
+    # One slack alone would make an equality an inequality.
+    usable[variable[limiting & in_equality & ~throughout(~limiting | usable[variable])]] = False
     mask: Array = limiting & usable[variable]
     return mask
 

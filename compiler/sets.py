@@ -53,7 +53,7 @@ def as_sets(stage: Stage, written: Circuit) -> Stage:
     measures, lengths = measure(written), deals.variables(Fact.LENGTH)
     assert measures
     # A length is a total too, of a table of ones.
-    table = np.append(measures.table, np.ones(deals.members.max()))
+    table = np.append(measures.table, np.ones(deals.members.max(initial=0)))
     origin = np.append(np.full(len(lengths), len(measures.table)), measures.origin)
     place, unit = (
         np.append(np.arange(len(lengths)), measures.place),

@@ -15,13 +15,13 @@ def ask(search: Search) -> None:
     gather_candidates(search, search.violation[0], 12)
 
 
-def begun(constraint, start, calibrated=True):
+def begun(constraint, start):
     grounded = ground(parse(f"var x[0..3]: 0..39  constraint {constraint}"), {})
     problem = lower(grounded, derive=False)
     assert [plan.kind.name for plan in problem.plans] == ["general"]
     [worker] = Run(problem, Limits(), grounded.encode({"x": start})).workers
-    worker.begin(calibrated)
-    return worker.search
+    worker.begin()
+    return worker
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,8 @@ def begun(constraint, start, calibrated=True):
     ],
 )
 def test_hints(constraint, start, offers):
-    search, seen = begun(constraint, start), set()
+    worker = begun(constraint, start)  # it owns the blocks, which the search knows only by address
+    search, seen = worker.search, set()
     for _ in range(20):
         ask(search)
         seen |= set(zip(search.candidate[: search.candidates], search.hint[: search.candidates], strict=True))

@@ -77,6 +77,7 @@ class Problem:
     constants: Array  # by level
     floors: Array  # by level: no assignment costs less
     exact: bool  # whether sums of costs never round
+    is_vast: bool  # whether an objective has integer terms too large for doubles, even if they cancel
     infeasible: bool  # whether simplification has shown that there is no solution
     size: int  # a measure of how much there is to search
     translation: Translation
@@ -176,6 +177,7 @@ def _with_blocks(grounded: Grounded, stage: Stage, outline: Outline, levels: lis
         constants,
         _floors(stage),
         exact,
+        not exact and any(_is_vast(circuit, atoms) for atoms in levels[1:]),
         stage.infeasible,
         size=_breadth(circuit) + sum(len(plan.atoms) for plan in plans),
         translation=translation_of(stage, grounded.circuit),
@@ -207,6 +209,10 @@ def _reach(circuit: Circuit, terms: Terms) -> float:
     bounds = (circuit.bounds(terms[rows]) for rows in stretches(len(terms)))
     with np.errstate(over="ignore"):
         return sum(float(np.maximum(-low, high).sum()) for low, high in bounds)
+
+
+def _is_vast(circuit: Circuit, atoms: Atoms) -> bool:
+    return _reach(circuit, atoms.terms[~circuit.real[atoms.terms.node]]) + abs(atoms.constant) >= EXACT / 4
 
 
 def _is_exact(circuit: Circuit, levels: list[Atoms]) -> bool:

@@ -72,7 +72,7 @@ class Census:
         self.verdicts = {key(values): self.judge.judge(values) for values in self.judge.assignments()}
         self.solutions = {k: self.judge.rank(v.objective) for k, v in self.verdicts.items() if v.feasible}
         # Then the search's doubles are not exact. It may miss the optimum, but must still claim no falsehood.
-        self.is_vast = vast_cost(self.grounded) > 0
+        self.is_vast = vast_cost(self.grounded) > 0 or self.problem.is_vast
 
     @cached_property
     def optimum(self):

@@ -164,6 +164,12 @@ def test_a_stopped_run_does_not_wait_for_a_set_up(monkeypatch):
     release.set()
 
 
+def test_vast_terms_that_cancel_prove_nothing_false():
+    source = "var x, y: 0..2  minimize x + y - (2 ** 61 - 1 + y) // 2 + (2 ** 60 - 1)"
+    results = [lsm.compile(source).solve(steps=2000, seed=seed, threads=1) for seed in range(5)]
+    assert all(result.status == "feasible" or result.objective == [0] for result in results)
+
+
 def test_what_rounding_leaves_of_one_objective_does_not_overrule_the_next():
     result = solve("var x, y: 0..1  minimize x / (0.5 + sqrt(y))  maximize exp(y)")
     assert (result.status, result.values) == ("optimal", {"x": 0, "y": 1})

@@ -40,7 +40,9 @@ def exhaust(worker: Worker) -> None:
     groups = np.unique(problem.space.variables.columns["group"][problem.shuffled])
     odometer = Odometer(groups=groups, arrangement=problem.groups.values.copy())
     # Past the integers that doubles hold exactly, a better assignment could have gone unnoticed.
-    if count_through(odometer, search) and odometer.peak < EXACT / 4 and search.finished_at < 0:
+    is_through = count_through(odometer, search) and search.finished_at < 0
+    is_precise = search.best_cost[0] > 0 or (odometer.peak < EXACT / 4 and not problem.is_vast)
+    if is_through and is_precise:
         worker.exhausted, search.finished_at, search.limit = True, search.steps, 0
 
 

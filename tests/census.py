@@ -146,7 +146,14 @@ class Census:
 
     def _rank(self, values):
         """Of a state of the search; None if it is no solution."""
+        if self.problem.measures:  # presolve's definitions may use what the engine derives from lists
+            self._deriver.load(values)
+            values = self._deriver.search.value
         return self.solutions.get(key(self.grounded.decode(self.problem.translation.to_model(values))))
+
+    @cached_property
+    def _deriver(self):
+        return self._worker(self.problem)
 
     def _worker(self, problem):
         worker = Run(problem, Limits(seed=self.seed), None).workers[0]

@@ -13,13 +13,22 @@ from lsm.backends.engine.worker import Worker
 from lsm.compiler.columns import Array
 from lsm.compiler.deduction import encode
 from lsm.compiler.deduction.formula import Formula, Unfit
+from lsm.compiler.lower import Problem
 
 # Its share of the time: while there is no solution, and by whose the best one is.
 _UNSOLVED, _LEADING, _STALLED, _TRAILING = 0.4, 0.55, 0.15, 0.05
 _FALLING = 0.8  # a round that takes H down to this share of it may well end in a solution
+_NEAR = 0.02  # a race that promises to come this close will do better with the long last leg
 _FIRST_WORK = 4e6  # what the race gets to itself, which is about what the smallest formula takes to write
 _WORK_AN_ENTRY, _FEWEST_ENTRIES, _MOST_ENTRIES = 250, 150_000, 2_000_000
+_MOST_FREE = 200  # variables
 _SLICE = 6.1e7  # the most work between reports
+
+
+def _applies(problem: Problem) -> bool:
+    """Without constraints there is little to propagate, and only a small model can be proved."""
+    is_loose = not any(len(plan.units) for plan in problem.plans) and len(problem.sizes) > _MOST_FREE
+    return bool(problem.outline) and not problem.infeasible and not is_loose
 
 
 class Deduction:
@@ -30,11 +39,16 @@ class Deduction:
         self._worker = worker
         self._deducer: Deducer | None = None
         self._raced = 0.0
-        self._refused = 0.0 if worker.problem.outline and not worker.problem.infeasible else math.inf
+        self._refused = 0.0 if _applies(worker.problem) else math.inf
         self._record, self._leads = [math.inf], False
 
-    def take_turn(self, raced: float, left: float, trade: Callable[[], tuple[list[float], Array]]) -> None:
-        """Follow a round of so much work. `trade` meets the other threads, and gives the best state."""
+    def take_turn(
+        self, raced: float, left: float, promise: float, trade: Callable[[], tuple[list[float], Array]]
+    ) -> None:
+        """Follow a round of so much work. `trade` meets the other threads, and gives the best state.
+
+        `promise` is the objective that the race is heading for. To polish its states is not to lead it.
+        """
         worker, share = self._worker, self.share or _UNSOLVED
         self._raced += raced
         budget = self._budget(left)
@@ -57,6 +71,8 @@ class Deduction:
             if worker.running:
                 cost, values = trade()
         self._record, self._leads = cost, cost < before or (self._leads and is_stalled)
+        if self._leads and len(cost) > 1 and promise < cost[1] + _NEAR * abs(cost[1]):
+            self._leads, is_stalled = False, is_stalled and cost == before
         self.share = (
             _UNSOLVED if cost[0] else _LEADING if self._leads else _STALLED if is_stalled else _TRAILING
         )

@@ -132,7 +132,7 @@ class Race:
             self._meet({})
             return self.record, self.best
 
-        self.deduction.take_turn(raced, self.left, trade)
+        self.deduction.take_turn(raced, self.left, self.standings.promise, trade)
         if self.record[0] == 0 and not self.standings.is_solved:
             self.memories |= {arm: replace(memory, values=self.best) for arm, memory in self.memories.items()}
 

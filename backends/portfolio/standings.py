@@ -22,6 +22,12 @@ class Standings:
         return self.memories[self.arms[0]].record[0] == 0
 
     @property
+    def promise(self) -> float:
+        """The first objective that the leader would reach by gaining as much again; infinite if unknown."""
+        h, objective = self._outlook(self.arms[0], 1)
+        return objective if h == 0 and objective > -math.inf else math.inf
+
+    @property
     def turns(self) -> int:
         """How many legs each thread runs in a round."""
         return math.ceil(len(self.arms) / self.threads)

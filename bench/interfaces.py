@@ -143,7 +143,7 @@ def backends(setting: Setting) -> Iterator[Measure]:
     for name in BACKENDS:
         yield from _growth(f"First step of {name}", partial(job, name))
         rates, overruns = zip(*(_run(model, name, setting.seconds) for model in models.values()), strict=True)
-        yield Measure(f"Steps a second of {name}", ", ".join(f"{rate:,.0f}" for rate in rates))
+        yield Measure(f"Steps a second of {name}", "; ".join(f"{rate:,.0f}" for rate in rates))
         yield at_most(f"Overrun of {name}, at worst", max(overruns), MOST_OVERRUN, "s")
 
 

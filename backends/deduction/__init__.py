@@ -18,6 +18,7 @@ from lsm.compiler.lower import Problem
 # Its share of the time: while there is no solution, and by whose the best one is.
 _UNSOLVED, _LEADING, _STALLED, _TRAILING = 0.4, 0.55, 0.15, 0.05
 _FALLING = 0.8  # a round that takes H down to this share of it may well end in a solution
+_EARLY = 3e8  # the race's work
 _NEAR = 0.02  # a race that promises to come this close will do better with the long last leg
 _FIRST_WORK = 4e6  # what the race gets to itself, which is about what the smallest formula takes to write
 _WORK_AN_ENTRY, _FEWEST_ENTRIES, _MOST_ENTRIES = 250, 150_000, 2_000_000
@@ -74,8 +75,14 @@ class Deduction:
         if self._leads and len(cost) > 1 and promise < cost[1] + _NEAR * abs(cost[1]):
             self._leads, is_stalled = False, is_stalled and cost == before
         self.share = (
-            _UNSOLVED if cost[0] else _LEADING if self._leads else _STALLED if is_stalled else _TRAILING
+            self._unsolved if cost[0] else _LEADING if self._leads else _STALLED if is_stalled else _TRAILING
         )
+
+    @property
+    def _unsolved(self) -> float:
+        """What it solves it mostly solves early, and on hard colourings the race needs the time."""
+        is_late = self._raced > _EARLY and self._worker.run.limits.threads > 1
+        return _STALLED if is_late else _UNSOLVED
 
     def _budget(self, left: float) -> float:
         """A formula may take as long to write as the race has run, and a quarter of what is left."""

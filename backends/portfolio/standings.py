@@ -62,7 +62,8 @@ class Standings:
         """At most one for each thread."""
         self.arms[1:] = [arm for arm in self.arms[1:] if not self.memories[arm].is_idle]
         self.arms.sort(key=lambda arm: (self.memories[arm].record[0] > 0, self._outlook(arm, _TRUST)))
-        if self.is_solved:
+        # Where any solution will do, a method that is not catching up only halves the leader's chances.
+        if self.is_solved or len(self.memories[self.arms[0]].record) == 1:
             self.arms[1:] = self._challenger(_TRUST)
         del self.arms[self.threads :]
 

@@ -173,7 +173,7 @@ def table(instances: list[Instance], left_out: list[str], seconds: float) -> str
             "# The MiniZinc benchmark suite",
             "",
             f"Written by `python -m bench.minizinc`. Each solver has one thread and {seconds:g} s.",
-            "[The manual](../minizinc.md#strengths-and-limits) gives the method, and how the instances are chosen.",
+            "[The manual](../minizinc.md#strengths-and-limits) gives the method and the choice of instances.",
             "",
             f"Of {count} models, lsm solves {solved} ({solved / count:.0%}).",
             f"Its result is as good as Gecode's on {as_good} ({as_good / count:.0%})."
